@@ -1,0 +1,38 @@
+include(CMakePackageConfigHelpers)
+
+set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/tenure)
+set(pkgconfig_dir ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+set(libraries release)
+set(pkgconfig_files tenure)
+if(TENURE_RUNTIME)
+  list(APPEND libraries runtime debug tenure)
+  list(APPEND pkgconfig_files tenure-debug)
+  install(TARGETS leakreport EXPORT tenure)
+endif()
+
+install(DIRECTORY include/ TYPE INCLUDE)
+install(FILES LICENSE TYPE DOC)
+foreach(name IN LISTS libraries)
+  set_target_properties(tenure_${name} PROPERTIES EXPORT_NAME ${name})
+  install(TARGETS tenure_${name} EXPORT tenure)
+endforeach()
+
+install(EXPORT tenure NAMESPACE tenure:: FILE tenure-targets.cmake DESTINATION ${package_dir})
+configure_file(cmake/tenure-config.cmake.in tenure-config.cmake @ONLY)
+write_basic_package_version_file(tenure-config-version.cmake COMPATIBILITY SameMinorVersion)
+install(FILES ${PROJECT_BINARY_DIR}/tenure-config.cmake ${PROJECT_BINARY_DIR}/tenure-config-version.cmake
+        DESTINATION ${package_dir})
+
+# Paths are relative to the .pc file, so that an install can be moved.
+file(RELATIVE_PATH pc_includedir ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+list(JOIN TENURE_DEBUG_FLAGS " " pc_debug_flags)
+if(TENURE_SHARED)
+  set(pc_runtime_libs "-Wl,-rpath,\${libdir}")
+else()
+  set(pc_runtime_libs -pthread)
+  set(pc_requires "absl_flat_hash_map absl_str_format absl_strings absl_time libdw zlib")
+endif()
+foreach(name IN LISTS pkgconfig_files)
+  configure_file(cmake/${name}.pc.in ${name}.pc @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/${name}.pc DESTINATION ${pkgconfig_dir})
+endforeach()

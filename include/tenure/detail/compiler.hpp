@@ -1,0 +1,50 @@
+// Everything in the public headers that depends on the compiler.
+#pragma once
+
+#include <cstdint>
+
+// TENURE_INLINE    inlined even at -O0, where layers of tiny calls would be most of the cost
+// TENURE_COLD      kept away from the hot path
+// TENURE_API       defined by the runtime library
+// TENURE_ONE_COPY  one variable for the process, even in libraries built with hidden visibility.
+//                  It is weak, not inline, as g++ never unloads a library with an inline variable.
+#if defined(__GNUC__)
+#define TENURE_INLINE __attribute__((always_inline)) inline
+#define TENURE_COLD __attribute__((cold, noinline))
+#define TENURE_API __attribute__((visibility("default")))
+#define TENURE_SIGNATURE __PRETTY_FUNCTION__
+#else
+#include <atomic>
+#include <bit>
+#define TENURE_INLINE inline
+#define TENURE_COLD
+#define TENURE_API
+#define TENURE_SIGNATURE __func__
+#endif
+
+#if defined(__GNUC__) && defined(__ELF__)
+#define TENURE_ONE_COPY __attribute__((weak, visibility("default")))
+#else
+#define TENURE_ONE_COPY inline
+#endif
+
+namespace tenure::detail {
+
+#if defined(__GNUC__)
+TENURE_INLINE unsigned lowest_bit(std::uint64_t bits) {
+  return static_cast<unsigned>(__builtin_ctzll(bits));
+}
+inline bool compare_exchange(std::uint64_t& value, std::uint64_t& expected, std::uint64_t desired) {
+  return __atomic_compare_exchange_n(&value, &expected, desired, false, __ATOMIC_RELAXED,
+                                     __ATOMIC_RELAXED);
+}
+#else
+inline unsigned lowest_bit(std::uint64_t bits) {
+  return static_cast<unsigned>(std::countr_zero(bits));
+}
+inline bool compare_exchange(std::uint64_t& value, std::uint64_t& expected, std::uint64_t desired) {
+  return std::atomic_ref(value).compare_exchange_strong(expected, desired);
+}
+#endif
+
+}  // namespace tenure::detail

@@ -1,0 +1,78 @@
+// With debug off, nothing is recorded. Misuse that a container cannot survive ends the program.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "tenure/detail/pool_core.hpp"
+#include "tenure/site.hpp"
+
+// NOLINTBEGIN(readability-convert-member-functions-to-static, readability-named-parameter)
+namespace tenure::detail {
+
+constexpr std::size_t kRedzone = 0;
+
+class Ticket {
+ public:
+  TENURE_INLINE void visit(Slot) const {}
+};
+
+class Observer {
+ public:
+  template <class H>
+  static constexpr Observer of() {
+    return {};
+  }
+
+  bool joined() const { return false; }
+  void leave() {}
+
+  TENURE_INLINE Ticket lease(Slot, Call, Site) const { return {}; }
+  TENURE_INLINE Ticket each(const PoolCore&, Site) const { return {}; }
+  TENURE_INLINE void hand_out(Slot, Site) const {}
+  TENURE_INLINE void describe(Slot, Text, std::uint64_t) const {}
+  TENURE_INLINE void keep(Slot) const {}
+  TENURE_INLINE void expect_destroyed(Slot) const {}
+
+  [[noreturn]] TENURE_COLD static void refuse_lease(const PoolCore& core, RawHandle handle, Site) {
+    core.stop(core.diagnose(handle),
+              "lease() of a handle that is not live; build with TENURE_DEBUG to learn more");
+  }
+};
+
+class Change {
+ public:
+  TENURE_INLINE Change(const Observer&, const PoolCore& core, Call, Site, bool = false)
+      : core_(core) {}
+
+  TENURE_INLINE void constructing(Slot) {}
+  TENURE_INLINE void created(std::uint32_t) {}
+  TENURE_INLINE void killed(Slot) {}
+  TENURE_INLINE void destructing(Slot) {}
+  TENURE_INLINE void vacated() {}
+
+  TENURE_INLINE bool any_lease() const { return false; }
+  TENURE_INLINE bool leased(Slot) const { return false; }
+  TENURE_INLINE void destroying_leased(Slot) const {}
+  TENURE_INLINE void refuse_destroy(RawHandle) const {}
+
+  [[noreturn]] TENURE_COLD void exhausted(Shortage shortage) const {
+    char detail[96];
+    std::snprintf(detail, sizeof detail, "%s, with %zu live objects and %zu retired slots",
+                  shortage == Shortage::memory ? "out of memory" : "full", core_.slots.counts().live,
+                  core_.slots.counts().retired);
+    core_.stop(ViolationKind::pool_exhausted, detail);
+  }
+
+ private:
+  const PoolCore& core_;
+};
+
+class Relocation {
+ public:
+  explicit Relocation(Change&) {}
+  void commit(const Storage&) {}
+};
+
+}  // namespace tenure::detail
+// NOLINTEND(readability-convert-member-functions-to-static, readability-named-parameter)

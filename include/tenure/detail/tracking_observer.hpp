@@ -1,0 +1,145 @@
+// With debug on, what a container tells the tracker. The bodies are in the runtime library.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "tenure/detail/pool_core.hpp"
+#include "tenure/site.hpp"
+
+namespace tenure::detail {
+
+struct PoolRecord;
+struct LeaseEntry;
+struct ThreadState;
+
+// AddressSanitizer guards memory in units of 8 bytes. Slots start on one, and a spare one follows.
+constexpr std::size_t kRedzone = 8;
+
+// An open lease or each(), until it is destroyed. Any thread may end it.
+class Ticket {
+ public:
+  Ticket() = default;
+  TENURE_INLINE explicit Ticket(LeaseEntry* entry) : entry_(entry) {}
+  TENURE_INLINE Ticket(Ticket&& other) noexcept : entry_(other.entry_) { other.entry_ = nullptr; }
+  Ticket& operator=(Ticket&& other) noexcept {
+    LeaseEntry* entry = other.entry_;
+    other.entry_ = nullptr;
+    if (entry_ != nullptr) end(entry_);
+    entry_ = entry;
+    return *this;
+  }
+  TENURE_INLINE ~Ticket() {
+    if (entry_ != nullptr) end(entry_);
+  }
+
+  // each() has reached this slot.
+  TENURE_INLINE void visit(Slot slot) const { visit(entry_, slot); }
+
+ private:
+  TENURE_API static void end(LeaseEntry* entry) noexcept;
+  TENURE_API static void visit(LeaseEntry* entry, Slot slot) noexcept;
+
+  LeaseEntry* entry_ = nullptr;
+};
+
+// One for each container. It joins the tracker on first use, so global pools need no constructor.
+class Observer {
+ public:
+  template <class H>
+  static constexpr Observer of() {
+    return Observer{TENURE_SIGNATURE};
+  }
+  constexpr Observer(Observer&& other) noexcept
+      : record_(other.record_), handle_type_(other.handle_type_) {
+    other.record_ = nullptr;
+  }
+  // Only after leave().
+  Observer& operator=(Observer&& other) noexcept {
+    record_ = take(other.record_);
+    return *this;
+  }
+  ~Observer() = default;
+
+  bool joined() const { return record_ != nullptr; }
+  // The container is empty, and is about to give its storage back.
+  TENURE_API void leave() noexcept;
+
+  // `slot` is live.
+  TENURE_INLINE Ticket lease(Slot slot, Call call, const Site& site) const {
+    return Ticket{open(record_, slot, call, site)};
+  }
+  TENURE_API Ticket each(const PoolCore& core, const Site& site) const;
+  TENURE_API void hand_out(Slot slot, const Site& site) const;
+  TENURE_API void describe(Slot slot, Text label, std::uint64_t bytes) const;
+  TENURE_API void keep(Slot slot) const;
+  TENURE_API void expect_destroyed(Slot slot) const;
+
+  [[noreturn]] TENURE_API void refuse_lease(const PoolCore& core, RawHandle handle,
+                                            const Site& site) const;
+
+ private:
+  friend class Change;
+
+  constexpr explicit Observer(const char* handle_type) : handle_type_(handle_type) {}
+  PoolRecord& record(const PoolCore& core) const;
+  TENURE_API static LeaseEntry* open(PoolRecord* pool, Slot slot, Call call, const Site& site);
+
+  PoolRecord* record_ = nullptr;
+  const char* handle_type_;
+};
+
+// Spans one call that changes a container. Changes nest when a constructor or destructor calls
+// back. The functions that raise violations may throw, if the handler does.
+class Change {
+ public:
+  enum class Running : std::uint8_t { nothing, constructor, destructor, moves, cleanup };
+
+  // `may_move`: the call is of a kind that can move the container's objects.
+  TENURE_API Change(const Observer& observer, const PoolCore& container, Call kind, const Site& at,
+                    bool may_move = false);
+  Change(const Change&) = delete;
+  Change& operator=(const Change&) = delete;
+  TENURE_API ~Change();
+
+  TENURE_API void constructing(Slot target);
+  TENURE_API void created(std::uint32_t generation);
+  TENURE_API void killed(Slot target) noexcept;
+  TENURE_API void destructing(Slot target) noexcept;
+  // After the destructor, or after a constructor that threw.
+  TENURE_API void vacated() noexcept;
+
+  TENURE_API bool any_lease() const;
+  TENURE_API bool leased(Slot target) const;
+  TENURE_API void destroying_leased(Slot target) const;
+  TENURE_API void refuse_destroy(RawHandle handle) const;
+  TENURE_API void exhausted(Shortage shortage) const;
+
+  // Only the tracker uses these.
+  PoolRecord* pool;
+  const PoolCore* core;
+  const Site* site;
+  ThreadState* thread;
+  const Change* outer = nullptr;
+  Slot slot = kNoSlot;  // whose constructor or destructor is running
+  Call call;
+  Running running = Running::nothing;
+  bool racing = false;  // another thread was changing the container already
+};
+
+// Spans the replacement of a container's storage, its first allocation included.
+class Relocation {
+ public:
+  TENURE_API explicit Relocation(Change& change);
+  Relocation(const Relocation&) = delete;
+  Relocation& operator=(const Relocation&) = delete;
+  TENURE_API ~Relocation();
+
+  // The objects are whole in `storage`. What they left behind has yet to be destructed.
+  TENURE_API void commit(const Storage& storage);
+
+ private:
+  Change& change_;
+};
+
+}  // namespace tenure::detail

@@ -1,0 +1,34 @@
+// Pools of objects named by handles. The calls are in detail/array_pool.hpp and docs/pools.md.
+//
+// Leases and iteration may run on many threads at once. Creating and destroying need a lock of
+// yours, as with standard containers.
+#pragma once
+
+#include <cstddef>
+
+#include "tenure/detail/array_pool.hpp"
+#include "tenure/handle.hpp"
+#include "tenure/lease.hpp"
+#include "tenure/pool_options.hpp"
+#include "tenure/site.hpp"
+
+namespace tenure {
+
+// Grows, and moves its objects to do so: nothing may be created while a lease is open.
+template <class T, class H = Handle<T>>
+class Pool : public detail::ArrayPool<T, H, true> {
+ public:
+  constexpr Pool() : Pool("unnamed") {}
+  constexpr explicit Pool(detail::Text name, const PoolOptions& options = {})
+      : detail::ArrayPool<T, H, true>(name, ~std::size_t{0}, options) {}
+};
+
+// Never moves its objects, so T need not be movable. It touches memory only as it fills.
+template <class T, class H = Handle<T>>
+class FixedPool : public detail::ArrayPool<T, H, false> {
+ public:
+  constexpr FixedPool(detail::Text name, std::size_t capacity, const PoolOptions& options = {})
+      : detail::ArrayPool<T, H, false>(name, capacity, options) {}
+};
+
+}  // namespace tenure

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "tenure/detail/mode.hpp"
+
+namespace tenure {
+
+// A place in the source. A wrapper that takes `Site site = Site::current()` and passes it on has
+// its own caller named in reports. With debug off a Site is empty.
+class Site {
+ public:
+#if TENURE_TRACKING
+  // The strings must last as long as the code that passes them.
+  TENURE_INLINE static constexpr Site current(const char* file = __builtin_FILE(),
+                                              unsigned line = __builtin_LINE(),
+                                              const char* function = __builtin_FUNCTION()) {
+    Site site{Key{}};
+    site.file_ = file;
+    site.line_ = line;
+    site.function_ = function;
+    return site;
+  }
+#else
+  TENURE_INLINE static constexpr Site current() { return Site{Key{}}; }
+#endif
+
+  // For code that cannot know its caller, which is then located by its stack alone.
+  TENURE_INLINE static constexpr Site unknown() { return Site{Key{}}; }
+
+  TENURE_INLINE constexpr const char* file() const { return file_; }
+  TENURE_INLINE constexpr unsigned line() const { return line_; }
+  TENURE_INLINE constexpr const char* function() const { return function_; }
+
+ private:
+  // No list in braces converts to a Site, so `create({...})` always means the object.
+  struct Key {
+    explicit Key() = default;
+  };
+  TENURE_INLINE constexpr explicit Site(Key /*unused*/) {}
+
+#if TENURE_TRACKING
+  const char* file_ = "";
+  const char* function_ = "";
+  unsigned line_ = 0;
+#else
+  static constexpr const char* file_ = "";
+  static constexpr const char* function_ = "";
+  static constexpr unsigned line_ = 0;
+#endif
+};
+
+}  // namespace tenure

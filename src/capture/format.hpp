@@ -1,0 +1,57 @@
+// What the writer and the reader of captures agree on. docs/capture-format.md has the layout.
+#pragma once
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+namespace tenure::capture {
+
+constexpr std::string_view kMagic = "\x89tenure\n";
+constexpr std::uint32_t kVersion = 1;
+constexpr std::size_t kHeaderBytes = 24;  // magic, version, CRC-32 of the body, length of the body
+
+// Time, in frames; in a program that never calls frame(), in hundredths of a second.
+using Tick = std::uint32_t;
+constexpr double kSecondsPerTick = 0.01;
+
+enum class Ending : std::uint8_t { checkpoint, exit, violation, crash };
+
+constexpr std::size_t kSeriesLength = 128;
+constexpr std::size_t kClockSamples = 256;
+constexpr std::size_t kMostFrames = 48;  // of one stack
+
+// Durations are kept on a scale of half octaves: 0, 1, 2, 3, 4, 6, 8, 12, 16, 24, ...
+constexpr std::size_t kBuckets = 64;
+constexpr std::uint8_t kNever = 0xff;  // in place of a bucket
+
+constexpr std::uint8_t bucket_of(Tick duration) {
+  if (duration < 4) return static_cast<std::uint8_t>(duration);
+  const auto octave = static_cast<unsigned>(std::bit_width(duration)) - 1;
+  return static_cast<std::uint8_t>(2 * octave + (duration >> (octave - 1) & 1));
+}
+
+// The shortest duration in a bucket.
+constexpr std::uint64_t bucket_floor(std::size_t bucket) {
+  return bucket < 4 ? bucket : std::uint64_t{2 + bucket % 2} << (bucket / 2 - 1);
+}
+
+// The first byte of an object in the file. A byte without kObject ends the list.
+enum ObjectFlag : std::uint8_t {
+  kObject = 1,
+  kKept = 2,
+  kNoted = 4,      // has a label, bytes or a due date
+  kDead = 8,       // died before the last frame, and is here to show the time before a tidy exit
+  kDiedLast = 16,  // died after the last frame
+};
+
+// A return address: the module's number in the top 16 bits, and the offset in it.
+using Frame = std::uint64_t;
+constexpr Frame make_frame(std::size_t module, std::uint64_t offset) {
+  return std::uint64_t{module} << 48 | offset;
+}
+constexpr std::size_t module_of(Frame frame) { return static_cast<std::size_t>(frame >> 48); }
+constexpr std::uint64_t offset_of(Frame frame) { return frame << 16 >> 16; }
+
+}  // namespace tenure::capture

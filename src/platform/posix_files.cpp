@@ -1,0 +1,77 @@
+// Writing files with calls that are safe in a signal handler.
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <charconv>
+#include <csignal>
+#include <cstdio>
+#include <cstring>
+#include <ctime>
+
+#include "platform/os.hpp"
+
+namespace tenure::os {
+
+FileReplacement::FileReplacement(const char* path) : path_(path) {
+  struct stat status {};
+  if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
+    failure_ = "Not a regular file";  // a rename would put the capture in a device's place
+    return;
+  }
+  char* end = stpncpy(temporary_, path, kPathBytes);
+  *end++ = '.';
+  std::memcpy(std::to_chars(end, end + 16, getpid()).ptr, ".tmp", 5);
+  unlink(temporary_);
+  file_ = open(temporary_, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  created_ = file_ >= 0;
+  if (!created_) fail(errno);
+}
+
+FileReplacement::~FileReplacement() {
+  if (file_ >= 0) close(file_);
+  if (created_) unlink(temporary_);
+}
+
+void FileReplacement::write(std::uint64_t offset, const void* data, std::size_t bytes) {
+  for (std::size_t done = 0; done < bytes && failure_ == nullptr;) {
+    const ssize_t written = pwrite(file_, static_cast<const char*>(data) + done, bytes - done,
+                                   static_cast<off_t>(offset + done));
+    if (written >= 0) done += static_cast<std::size_t>(written);
+    if (written < 0 && errno != EINTR) fail(errno);
+  }
+}
+
+const char* FileReplacement::commit() {
+  if (failure_ != nullptr) return failure_;
+  const int closed = close(file_);
+  file_ = -1;
+  if (closed != 0 || std::rename(temporary_, path_) != 0) fail(errno);
+  created_ = failure_ != nullptr;
+  return failure_;
+}
+
+void FileReplacement::fail(int error) {
+  failure_ = strerrordesc_np(error);
+  if (error != EFBIG) return;
+  // A limit on file size also sends a signal, which would kill the program once it is let through.
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGXFSZ);
+  const timespec no_wait{};
+  sigtimedwait(&signals, nullptr, &no_wait);
+}
+
+void write_stderr(std::initializer_list<const char*> parts) {
+  for (const char* part : parts) {
+    if (::write(STDERR_FILENO, part, std::strlen(part)) < 0) return;
+  }
+}
+
+void sleep_a_millisecond() {
+  const timespec millisecond{0, 1'000'000};
+  nanosleep(&millisecond, nullptr);
+}
+
+}  // namespace tenure::os

@@ -1,0 +1,61 @@
+#include "platform/sanitizers.hpp"
+
+#include <cstdint>
+
+// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
+#define TENURE_WEAK extern "C" __attribute__((weak, visibility("default")))
+TENURE_WEAK void __asan_poison_memory_region(const volatile void* begin, std::size_t bytes);
+TENURE_WEAK void __asan_unpoison_memory_region(const volatile void* begin, std::size_t bytes);
+TENURE_WEAK void __asan_set_error_report_callback(void (*callback)(const char* report));
+TENURE_WEAK void* __asan_get_report_address();
+TENURE_WEAK void __sanitizer_set_death_callback(void (*callback)());
+TENURE_WEAK void __lsan_register_root_region(const void* begin, std::size_t bytes);
+TENURE_WEAK void __lsan_unregister_root_region(const void* begin, std::size_t bytes);
+TENURE_WEAK void AnnotateIgnoreSyncBegin(const char* file, int line);
+TENURE_WEAK void AnnotateIgnoreSyncEnd(const char* file, int line);
+TENURE_WEAK void AnnotateIgnoreWritesBegin(const char* file, int line);
+TENURE_WEAK void AnnotateIgnoreWritesEnd(const char* file, int line);
+TENURE_WEAK int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size);
+// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
+
+namespace tenure::sanitizers {
+
+bool has_address_sanitizer() { return __asan_poison_memory_region != nullptr; }
+bool has_fuzzer() { return LLVMFuzzerTestOneInput != nullptr; }
+
+void poison(const void* begin, std::size_t bytes) { __asan_poison_memory_region(begin, bytes); }
+void unpoison(const void* begin, std::size_t bytes) { __asan_unpoison_memory_region(begin, bytes); }
+
+void on_address_report(void (*hook)(const void* address)) {
+  static void (*saved)(const void*);
+  saved = hook;
+  if (!has_address_sanitizer()) return;
+  __asan_set_error_report_callback([](const char* /*report*/) { saved(__asan_get_report_address()); });
+}
+
+void on_death(void (*hook)()) {
+  if (__sanitizer_set_death_callback != nullptr) __sanitizer_set_death_callback(hook);
+}
+
+void add_leak_roots(const void* begin, std::size_t bytes) {
+  if (__lsan_register_root_region != nullptr) __lsan_register_root_region(begin, bytes);
+}
+
+void remove_leak_roots(const void* begin, std::size_t bytes) {
+  if (__lsan_unregister_root_region != nullptr) __lsan_unregister_root_region(begin, bytes);
+}
+
+// Despite its name, ignoring writes ignores reads too.
+Unseen::Unseen() {
+  if (AnnotateIgnoreSyncBegin == nullptr) return;
+  AnnotateIgnoreSyncBegin(__FILE__, __LINE__);
+  AnnotateIgnoreWritesBegin(__FILE__, __LINE__);
+}
+
+Unseen::~Unseen() {
+  if (AnnotateIgnoreSyncEnd == nullptr) return;
+  AnnotateIgnoreWritesEnd(__FILE__, __LINE__);
+  AnnotateIgnoreSyncEnd(__FILE__, __LINE__);
+}
+
+}  // namespace tenure::sanitizers

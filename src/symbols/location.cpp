@@ -1,0 +1,86 @@
+#include "symbols/location.hpp"
+
+#include <absl/strings/str_format.h>
+#include <absl/strings/str_replace.h>
+
+#include <algorithm>
+
+namespace tenure::symbols {
+namespace {
+
+std::string_view base_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
+
+bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> prefixes) {
+  return std::ranges::any_of(prefixes, [&](std::string_view p) { return text.starts_with(p); });
+}
+
+bool is_plumbing(const Location& frame) {
+  return starts_with_any(frame.name, {"tenure::", "std::", "__gnu_cxx::", "__libc_", "__asan",
+                                      "__tsan", "__sanitizer", "__interceptor_"}) ||
+         frame.name == "_start" ||
+         starts_with_any(base_name(frame.module), {"libtenure-runtime.", "libc.so", "libstdc++.",
+                                                   "libc++.", "ld-linux", "libasan.", "libtsan."});
+}
+
+}  // namespace
+
+std::string Location::place() const {
+  return file.empty() ? absl::StrFormat("%s+%#x", std::string(base_name(module)), offset)
+                      : absl::StrFormat("%s:%d", file, line);
+}
+
+std::string plain_name(std::string_view function) {
+  const std::string text = absl::StrReplaceAll(
+      std::string(function), {{"(anonymous namespace)::", ""}, {" const", ""}, {" &&", ""}, {" &", ""}});
+  std::string name;
+  int depth = 0;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const char c = text[i];
+    if (depth == 0 && name.ends_with("operator") && text.compare(i - 8, 8, "operator") == 0) {
+      const std::size_t end = std::min(text.find('(', i + 1), text.size());
+      name += text.substr(i, std::min(end, text.find(' ', i + 1)) - i);
+      i = end - 1;
+    } else if (std::string_view("<({[").find(c) != std::string_view::npos) {
+      ++depth;
+    } else if (std::string_view(">)}]").find(c) != std::string_view::npos) {
+      depth = std::max(depth - 1, 0);
+    } else if (depth == 0 && c == ' ') {
+      if (text[i + 1] != '[') name.clear();  // that was a return type, unless "[clone ...]" follows
+    } else if (depth == 0) {
+      name += c;
+    }
+  }
+  // g++ leaves an empty name for a lambda, and clang one that starts with $ or a quote.
+  const std::size_t lambda = std::min({name.find("::::"), name.find("::$_"), name.find("::'")});
+  return lambda == std::string::npos ? name : name.substr(0, lambda) + "::(lambda)";
+}
+
+void keep_users_frames(std::vector<Location>& stack) {
+  const auto main = std::ranges::find(stack, "main", &Location::name);
+  if (main != stack.end()) stack.erase(main + 1, stack.end());
+  std::erase_if(stack, is_plumbing);
+}
+
+void collapse_recursion(std::vector<Location>& stack) {
+  for (auto frame = stack.begin(); frame != stack.end(); ++frame) {
+    // Lambdas of one function share a name without being one function.
+    if (frame->name.empty()) continue;
+    const auto outermost = std::find_if(stack.rbegin(), stack.rend(), [&](const Location& other) {
+      return other.function == frame->function && other.file == frame->file &&
+             (!frame->name.ends_with("(lambda)") || other.line == frame->line);
+    });
+    stack.erase(frame + 1, outermost.base());
+  }
+}
+
+std::size_t callers_of(const std::vector<Location>& stack, std::string_view file,
+                       std::uint32_t line) {
+  if (line == 0) return 0;
+  const auto in_file = [&](const Location& frame) { return base_name(frame.file) == base_name(file); };
+  // Compilers may give a call that spans lines one line in the site and another in the stack.
+  auto site = std::ranges::find_if(stack, [&](const auto& f) { return in_file(f) && f.line == line; });
+  if (site == stack.end()) site = std::ranges::find_if(stack, in_file);
+  return site == stack.end() ? 0 : static_cast<std::size_t>(site - stack.begin()) + 1;
+}
+
+}  // namespace tenure::symbols

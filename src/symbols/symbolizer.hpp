@@ -1,0 +1,41 @@
+// Return addresses to functions, files and lines.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "symbols/location.hpp"
+
+namespace tenure::symbols {
+
+struct ModuleId {
+  std::string path;
+  std::string build_id;  // in hexadecimal
+
+  auto operator<=>(const ModuleId&) const = default;
+};
+
+class Binary;
+
+// Opens each binary once, and only if its build id is the one that was recorded.
+class Symbolizer {
+ public:
+  Symbolizer();
+  ~Symbolizer();
+
+  // Adds the frames of one return address: the functions inlined there, innermost first.
+  void append(const ModuleId& module, std::uint64_t offset, std::vector<Location>& stack);
+
+  // Why a module has no files and lines, or empty if it has.
+  std::string problem(const ModuleId& module);
+
+ private:
+  Binary& binary(const ModuleId& module);
+
+  std::map<ModuleId, std::unique_ptr<Binary>> binaries_;
+};
+
+}  // namespace tenure::symbols

@@ -1,0 +1,147 @@
+// Every way of reaching a live object: leases, each() and get().
+#include "tracker/leases.hpp"
+
+#include <map>
+#include <tuple>
+
+#include "tracker/stacks.hpp"
+
+namespace tenure::detail {
+namespace {
+
+constexpr Tick kLongLease = 8;
+constexpr std::size_t kMostLongLeases = 256;
+
+// The leases that did not fit their thread's table. Being sorted, they stay quick to search however
+// many there are.
+using SpillKey = std::tuple<const PoolRecord*, Slot, const LeaseEntry*>;
+struct Spilled : std::map<SpillKey, std::unique_ptr<LeaseEntry>> {};
+
+SpillKey spill_key(const PoolRecord* pool, const LeaseEntry& entry) {
+  return {pool, entry.call == Call::each ? kNoSlot : entry.slot.get(), &entry};
+}
+
+void fill(LeaseEntry& entry, PoolRecord& pool, Slot slot, Call call, const Site& site) {
+  entry.slot = slot;
+  entry.opened = records.clock.now;
+  entry.call = call;
+  entry.site = site;
+  entry.pool.store(&pool, std::memory_order_release);
+}
+
+TENURE_COLD LeaseEntry* spill(PoolRecord& pool, Slot slot, Call call, const Site& site) {
+  const TrackerLock lock;
+  auto entry = std::make_unique<LeaseEntry>();
+  entry->spilled = true;
+  fill(*entry, pool, slot, call, site);
+  pool.spilled_leases = pool.spilled_leases + 1;
+  const SpillKey key = spill_key(&pool, *entry);
+  return immortal<Spilled>().emplace(key, std::move(entry)).first->second.get();
+}
+
+TENURE_COLD void unspill(PoolRecord& pool, const LeaseEntry& entry) {
+  const TrackerLock lock;
+  pool.spilled_leases = pool.spilled_leases - 1;
+  immortal<Spilled>().erase(spill_key(&pool, entry));
+}
+
+LeaseEntry* enter(PoolRecord& pool, Slot slot, Call call, const Site& site) {
+  ThreadState& thread = this_thread();
+  if ((pool.leasers.load(std::memory_order_relaxed) & thread.bit) == 0) pool.leasers |= thread.bit;
+  for (std::uint32_t i = 0; i < thread.leases.size(); ++i) {
+    LeaseEntry& entry = thread.leases[i];
+    if (entry.pool.load(std::memory_order_acquire) != nullptr) continue;
+    if (i >= thread.leases_used) thread.leases_used = i + 1;
+    fill(entry, pool, slot, call, site);
+    return &entry;
+  }
+  return spill(pool, slot, call, site);
+}
+
+TENURE_COLD void expose(PoolRecord& pool, Slot slot, const Site& site) {
+  pool.memory.open(slot, site_id(this_thread(), site));
+}
+
+void review(const LeaseEntry& entry) {
+  const PoolRecord* pool = entry.pool.load(std::memory_order_acquire);
+  const Tick ticks = records.clock.between(entry.opened, records.clock.now);
+  if (pool == nullptr || ticks < kLongLease) return;
+  ObjectRecord* object = entry.call == Call::lease ? pool->slots->objects.find(entry.slot) : nullptr;
+  if (object != nullptr && object->is_live()) object->use(records.clock.now);
+
+  struct Known : absl::flat_hash_map<std::pair<const char*, SiteId>, std::uint32_t> {};
+  auto& known = immortal<Known>();
+  const std::pair key{pool->name(), site_id(this_thread(), entry.site)};
+  if (!known.contains(key)) {
+    if (known.size() == kMostLongLeases) return;
+    known[key] = records.long_leases.add([&](LongLeaseRecord& r) { r = {key.first, key.second, 0}; });
+  }
+  Relaxed<Tick>& longest = records.long_leases[known[key]].ticks;
+  longest = std::max(longest.get(), ticks);
+}
+
+}  // namespace
+
+LeaseEntry* Observer::open(PoolRecord* pool, Slot slot, Call call, const Site& site) {
+  if (call != Call::peek) pool->object(slot).use(records.clock.now);
+  if (pool->memory.poisons()) expose(*pool, slot, site);
+  return enter(*pool, slot, call, site);
+}
+
+Ticket Observer::each(const PoolCore& core, const Site& site) const {
+  return Ticket{enter(record(core), kNoSlot, Call::each, site)};
+}
+
+void Observer::hand_out(Slot slot, const Site& site) const {
+  record_->object(slot).use(records.clock.now);
+  if (record_->memory.poisons()) record_->memory.hand_out(slot, site_id(this_thread(), site));
+}
+
+void Ticket::visit(LeaseEntry* entry, Slot slot) noexcept {
+  PoolRecord& pool = *entry->pool.load(std::memory_order_relaxed);
+  ObjectRecord& object = pool.object(slot);
+  const Tick now = records.clock.now;
+  if (const Tick last = object.last_event; last != now && object.is_live()) {
+    ObjectRecord::History history = object.history;
+    history.visit_gap = last == 0 ? capture::kNever : capture::bucket_of(now - last);
+    object.history = history;
+    object.last_event = now;
+  }
+  if (!pool.memory.poisons()) return;
+  if (object.is_live()) expose(pool, slot, entry->site);
+  if (entry->slot != kNoSlot) pool.memory.close(entry->slot);
+  entry->slot = object.is_live() ? slot : kNoSlot;
+}
+
+void Ticket::end(LeaseEntry* entry) noexcept {
+  PoolRecord* pool = entry->pool.load(std::memory_order_relaxed);
+  if (pool == nullptr) return;  // abandoned
+  if (pool->memory.poisons() && entry->slot != kNoSlot) pool->memory.close(entry->slot);
+  if (entry->spilled) return unspill(*pool, *entry);
+  entry->pool.store(nullptr, std::memory_order_release);
+}
+
+bool find_spilled_lease(const PoolRecord& pool, Slot slot, LeaseTest test) {
+  const TrackerLock lock;
+  const auto& spilled = immortal<Spilled>();
+  for (auto at = spilled.lower_bound({&pool, slot == kNoSlot ? 0 : slot, nullptr});
+       at != spilled.end() && std::get<0>(at->first) == &pool && std::get<1>(at->first) <= slot; ++at) {
+    if (test(*at->second)) return true;
+  }
+  return false;
+}
+
+void abandon_leases(const PoolRecord& pool, ThreadState& thread) {
+  for (LeaseEntry& entry : thread.leases) {
+    if (entry.pool == &pool) entry.pool = nullptr;
+  }
+}
+
+void review_leases() {
+  threads.for_each([](const ThreadState& thread) {
+    for (std::uint32_t i = 0; i < thread.leases_used; ++i) review(thread.leases[i]);
+  });
+  for (const auto& [key, entry] : immortal<Spilled>()) review(*entry);
+}
+
+}  // namespace tenure::detail

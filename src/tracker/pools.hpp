@@ -1,0 +1,51 @@
+// What the tracker keeps for each container.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <vector>
+
+#include "tenure/detail/tracking_observer.hpp"
+#include "tracker/records.hpp"
+#include "tracker/slot_memory.hpp"
+
+namespace tenure::detail {
+
+// Enough about a pool to tell, even after its death, whether a handle may have come from it.
+struct Issuer {
+  const char* name = nullptr;
+  const char* handle_type = nullptr;
+  Generations generations;
+  Relaxed<std::size_t> slots;
+  Relaxed<std::uint32_t> deepest_rank;  // of any generation that it has issued
+  bool dead = false;
+};
+
+struct PoolRecord {
+  const char* name() const { return issuer.name; }
+  ObjectRecord& object(Slot slot) const { return slots->objects[slot]; }
+
+  SlotRecords* slots = nullptr;
+  Ledger* ledger = nullptr;  // from its first storage on
+  Issuer issuer;
+
+  std::atomic<std::uint64_t> leasers;  // ThreadState::bit of every thread that has leased from it
+  Relaxed<std::size_t> spilled_leases;
+
+  std::atomic<const ThreadState*> changer;
+  const Change* change = nullptr;  // the innermost
+  Call change_call = Call::create;
+  Site change_site = Site::unknown();  // of the outermost, where another thread may read it
+  std::vector<Slot> swept;             // by the clear() or teardown that is running
+
+  SlotMemory memory;
+};
+
+extern constinit Table<PoolRecord> pools;
+
+void open_ledger(PoolRecord& pool, const PoolCore& core, std::size_t object_size);
+
+// The other pools that may have issued a handle, the likeliest first. Needs the tracker's lock.
+std::vector<Issuer> possible_issuers(RawHandle handle, const PoolRecord& asked);
+
+}  // namespace tenure::detail

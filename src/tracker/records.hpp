@@ -1,0 +1,211 @@
+// All that the tracker knows, as plain data that never moves and is never freed. The writer reads
+// it at any instant and without a lock, so it may find a record in mid-change.
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <cstdint>
+#include <string_view>
+
+#include "capture/format.hpp"
+#include "tenure/detail/pool_core.hpp"
+#include "tracker/series.hpp"
+#include "tracker/stable_array.hpp"
+#include "tracker/sync.hpp"
+
+namespace tenure::detail {
+
+using SiteId = std::uint16_t;   // 0 is an unknown site
+using ScopeId = std::uint16_t;  // 0 is no scope
+using StackId = std::uint32_t;  // 0 is no stack
+
+// Text that is cut to fit, between two characters of UTF-8.
+struct Label {
+  void assign(Text text);
+  std::string_view view() const { return {bytes, std::min<std::size_t>(size, sizeof bytes)}; }
+
+  std::uint8_t size;
+  char bytes[115];
+};
+
+// Records hold raw ticks, which start at 1. They follow the time until the first frame(), and
+// count frames from there.
+struct Clock {
+  // A raw tick as captures have it: all that came before the first frame() is frame 0.
+  Tick since_start(Tick raw) const { return std::max<Tick>(raw, base) - base; }
+  Tick between(Tick from, Tick to) const {
+    return since_start(std::max(from, to)) - since_start(from);
+  }
+
+  Relaxed<Tick> now = 1;
+  Relaxed<Tick> base = 1;
+  Relaxed<bool> counts_frames = false;
+  Relaxed<std::int64_t> started = 0;  // on the steady clock, in microseconds
+  FrameTimes frame_times{};
+};
+
+// The strings in records are the tracker's own copies: they outlive a plugin that is unloaded.
+struct SiteRecord {
+  const char* file;
+  const char* function;
+  std::uint32_t line;
+};
+
+struct ModuleRecord {
+  const char* path;
+  const char* build_id;  // in hexadecimal
+};
+
+// The totals of the pools that have had one name. A pool has its ledger to itself, and so needs no
+// lock, unless many of that name exist at once.
+struct Ledger {
+  const char* name;
+  std::uint32_t id;
+  bool resident;
+  bool shared;
+  SpinLock lock;  // if shared: for this ledger and its stacks
+  Relaxed<std::uint32_t> pools;
+  Relaxed<std::uint64_t> created, live, peak;
+  std::uint64_t object_size;
+
+  // About its latest pool: when it began, `created` at that time, and the most objects that it can
+  // hold at once and in all.
+  Relaxed<Tick> since;
+  Relaxed<std::uint64_t> created_before, limit, handles;
+};
+
+// What has become of the objects of one ledger that were created through one call stack.
+struct StackRecord {
+  // Whether many objects that it once had are gone, perhaps in a tidy exit.
+  bool has_collapsed() const { return live < peak - peak / 8; }
+
+  Ledger* ledger;
+  const capture::Frame* frames;
+  std::uint16_t depth;
+  SiteId site;
+  StackId id;
+  Relaxed<std::uint32_t> live, peak;
+  Tick series_base;  // Clock::base when the series began
+  Series series;
+  Histogram lifetimes;
+  Histogram idle_at_death;
+  Histogram scope_lags;  // from the end of an object's scope to its death; 0 if it died in time
+};
+
+// A slot's present owner, or its last one until the slot is used again.
+struct ObjectRecord {
+  struct Head {
+    std::uint32_t stack : 24;  // 0 while there is no object, or it is being replaced
+    std::uint32_t flags : 8;   // capture::ObjectFlag
+  };
+  struct History {
+    std::uint32_t dead_stack : 23;  // of the last object that died in this slot
+    std::uint32_t swept : 1;        // a clear() or teardown that is still running killed that one
+    std::uint32_t visit_gap : 8;    // a bucket: from the visit before the last to `last_event`
+  };
+
+  bool is_live() const { return head.get().stack != 0 && (head.get().flags & capture::kDead) == 0; }
+  void add_flags(std::uint8_t flags) {
+    Head changed = head;
+    changed.flags |= flags;
+    head = changed;
+  }
+
+  // Keeping the use before the last lets a report see past a lease made only to clean up.
+  void use(Tick now) {
+    const Tick last = used;
+    if (last == now) return;
+    used_before = last;
+    used = now;
+  }
+
+  Relaxed<Head> head;
+  Relaxed<Tick> born, used, used_before;
+  Relaxed<Tick> last_event;  // while it lives, its last visit by each() or 0; then its death
+  Relaxed<History> history;
+  Relaxed<SiteId> death_site;  // of `dead_stack`'s object
+  Relaxed<ScopeId> scope;
+};
+static_assert(sizeof(ObjectRecord) == 28);
+
+// What the program has said about an object that has the flag kNoted.
+struct Note {
+  std::uint64_t bytes;
+  Tick due;  // when expect_destroyed() was called, or 0
+  Label label;
+};
+
+// The records of one pool's slots. When the pool dies they stay until another pool takes them over.
+struct SlotRecords {
+  StableArray<ObjectRecord> objects;
+  StableArray<Note> notes;
+  std::atomic<std::size_t> size;
+};
+
+// A dead object that may show a report the time before a tidy exit, saved when its slot was reused.
+struct Grave {
+  ObjectRecord object;
+  Note note;
+};
+
+struct ScopeRecord {
+  Label name;
+  Relaxed<Tick> began, ended;          // `ended` is 0 while it is open
+  std::uint64_t sequence;              // of beginning, among all scopes
+  std::atomic<std::uint32_t> members;  // live objects and guards; a record with none is reused
+};
+
+struct MarkRecord {
+  Label name;
+  Tick tick;
+};
+
+struct ViolationRecord {
+  ViolationKind kind;
+  SiteId site;
+  const char* pool;
+  const char* message;
+  Relaxed<std::uint64_t> count;
+};
+
+struct LongLeaseRecord {
+  const char* pool;
+  SiteId site;
+  Relaxed<Tick> ticks;
+};
+
+constexpr std::size_t kMostGraves = 8192;
+constexpr std::size_t kMostMarks = 1024;
+
+struct Records {
+  Clock clock;
+  const char* program = "";
+  Table<SiteRecord> sites;
+  Table<ModuleRecord> modules;
+  Table<Ledger> ledgers;
+  Table<StackRecord> stacks;
+  Table<SlotRecords> slots;
+  Table<ScopeRecord> scopes;
+  Table<MarkRecord> marks;
+  Table<ViolationRecord> violations;
+  Table<LongLeaseRecord> long_leases;
+  StableArray<Grave> graves;  // a ring
+  std::atomic<std::uint64_t> burials = 0;
+};
+
+extern constinit Records records;
+
+// Microseconds since the program started.
+std::uint64_t elapsed_microseconds();
+
+// Whether a dead object could matter to a report: it was old, and it did not go alone.
+inline bool worth_remembering(const ObjectRecord& dead, StackId stack) {
+  const Tick run = records.clock.since_start(records.clock.now);
+  const Tick lifetime = records.clock.between(dead.born, dead.last_event);
+  return lifetime > run / 256 + 2 && records.stacks[stack].has_collapsed();
+}
+
+// A copy that lasts for ever. Needs the tracker's lock.
+const char* intern(std::string_view text);
+
+}  // namespace tenure::detail

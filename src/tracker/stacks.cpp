@@ -1,0 +1,139 @@
+#include "tracker/stacks.hpp"
+
+#include <absl/container/node_hash_map.h>
+#include <absl/strings/escaping.h>
+
+#include <algorithm>
+#include <limits>
+#include <tuple>
+
+#include "tracker/recorder.hpp"
+
+namespace tenure::detail {
+
+constinit Relaxed<std::uint64_t> code_epoch = 1;
+
+namespace {
+
+constexpr std::size_t kMostStacks = 1 << 17;  // from there on, stacks are told apart by site alone
+constexpr std::size_t kMostStackIds = 1 << 18;
+constexpr std::size_t kMostKnown = 1 << 16;  // by one thread
+constexpr std::size_t kDeepestRecursion = 1 << 14;
+
+struct LoadedCode {
+  os::Range range;
+  std::uintptr_t bias;
+  std::uint32_t module;
+};
+
+struct Index {
+  os::ModuleCounts module_counts;
+  std::vector<LoadedCode> loaded;
+  absl::flat_hash_map<std::pair<const char*, const char*>, std::uint32_t> modules;
+  absl::flat_hash_map<std::tuple<const char*, const char*, unsigned>, SiteId> sites;
+  absl::node_hash_map<std::tuple<std::uint32_t, SiteId, std::vector<capture::Frame>>, StackId> stacks;
+};
+
+// Drops each stretch that returns to an address already seen, and stops at the first that is no code.
+std::vector<capture::Frame> resolve(const ThreadState& thread, const void* frame, std::size_t limit,
+                                    bool& cut_short) {
+  std::vector<std::uintptr_t> addresses;
+  cut_short = limit == walk_stack(thread, frame, limit, [&](std::uintptr_t pc) {
+                const auto seen = std::ranges::find(addresses, pc);
+                if (seen != addresses.end()) addresses.erase(seen, addresses.end());
+                if (addresses.size() < capture::kMostFrames) addresses.push_back(pc);
+              });
+  cut_short = cut_short && addresses.size() < capture::kMostFrames;
+
+  std::vector<capture::Frame> frames;
+  const auto& loaded = immortal<Index>().loaded;
+  for (const std::uintptr_t pc : addresses) {
+    const auto code =
+        std::ranges::find_if(loaded, [&](const LoadedCode& c) { return c.range.contains(pc - 1); });
+    if (code == loaded.end()) break;
+    frames.push_back(capture::make_frame(code->module, pc - code->bias));
+  }
+  return frames;
+}
+
+StackRecord& intern_stack(Ledger& ledger, SiteId site, std::vector<capture::Frame> frames) {
+  auto& stacks = immortal<Index>().stacks;
+  std::tuple key{ledger.id, site, std::move(frames)};
+  if (stacks.size() >= kMostStacks && !stacks.contains(key)) std::get<2>(key).clear();
+  if (stacks.size() >= kMostStackIds && !stacks.contains(key)) std::get<1>(key) = 0;
+  const auto [entry, is_new] = stacks.try_emplace(std::move(key), records.stacks.size());
+  if (is_new) {
+    records.stacks.add([&, &entry = entry](StackRecord& stack) {
+      stack.ledger = &ledger;
+      stack.site = std::get<1>(entry->first);
+      stack.frames = std::get<2>(entry->first).data();
+      stack.depth = static_cast<std::uint16_t>(std::get<2>(entry->first).size());
+      stack.id = entry->second;
+    });
+  }
+  return records.stacks[entry->second];
+}
+
+template <class Map, class Value>
+void remember(Map& known, std::uint64_t key, Value value) {
+  if (known.size() >= kMostKnown) known.clear();
+  known.emplace(key, value);
+}
+
+}  // namespace
+
+void refresh_modules() {
+  Index& index = immortal<Index>();
+  const os::ModuleCounts counts = os::module_counts();
+  if (counts == index.module_counts) return;
+  if (counts.unloads != index.module_counts.unloads) code_epoch = code_epoch + 1;
+  index.module_counts = counts;
+  index.loaded.clear();
+  for (const os::Module& module : os::loaded_modules()) {
+    const std::pair key{intern(module.path), intern(absl::BytesToHexString(module.build_id))};
+    if (!index.modules.contains(key)) {
+      if (records.modules.size() > std::numeric_limits<std::uint16_t>::max()) continue;
+      index.modules[key] =
+          records.modules.add([&](ModuleRecord& record) { record = {key.first, key.second}; });
+    }
+    index.loaded.push_back({module.code, module.bias, index.modules[key]});
+  }
+}
+
+std::vector<capture::Frame> frames_from(const ThreadState& thread, const void* frame) {
+  refresh_modules();
+  bool cut_short = false;
+  return resolve(thread, frame, kDeepestRecursion, cut_short);
+}
+
+SiteId intern_site(const Site& site) {
+  auto& sites = immortal<Index>().sites;
+  const SiteRecord record{intern(site.file()), intern(site.function()), site.line()};
+  const std::tuple key{record.file, record.function, record.line};
+  if (const auto known = sites.find(key); known != sites.end()) return known->second;
+  if (records.sites.size() > std::numeric_limits<SiteId>::max()) return 0;
+  return sites[key] = static_cast<SiteId>(records.sites.add([&](SiteRecord& s) { s = record; }));
+}
+
+SiteId learn_site(ThreadState& thread, std::uint64_t key, const Site& site) {
+  const TrackerLock lock;
+  const SiteId id = intern_site(site);
+  remember(thread.known_sites, key, id);
+  return id;
+}
+
+StackRecord& learn_stack(ThreadState& thread, std::uint64_t key, Ledger& ledger, const Site& site,
+                         const void* frame) {
+  const TrackerLock lock;
+  recorder::on_new_stack();
+  refresh_modules();
+  bool cut_short = false;
+  std::vector<capture::Frame> frames = resolve(thread, frame, kFramesHashed, cut_short);
+  // Deep in a recursion, the key does not cover the callers that tell stacks apart.
+  if (cut_short) return intern_stack(ledger, intern_site(site), frames_from(thread, frame));
+  StackRecord& stack = intern_stack(ledger, intern_site(site), std::move(frames));
+  remember(thread.known_stacks, key, &stack);
+  return stack;
+}
+
+}  // namespace tenure::detail

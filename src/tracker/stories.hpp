@@ -1,0 +1,27 @@
+// One function for each violation, which gathers the whole story of the objects involved.
+#pragma once
+
+#include "tracker/pools.hpp"
+
+namespace tenure::detail {
+
+// Whether an issued, dead handle names the last object that died in its slot.
+bool died_last(const PoolCore& core, RawHandle handle);
+
+// null-handle, stale-handle, double-destroy or foreign-handle.
+TENURE_COLD void report_bad_handle(const PoolRecord& pool, const PoolCore& core, RawHandle handle,
+                                   Call call, const Site& site);
+TENURE_COLD void report_relocation_under_lease(const Change& change);
+TENURE_COLD void report_destroy_under_lease(const Change& change, Slot slot);
+TENURE_COLD void report_teardown_under_lease(const Change& change);
+TENURE_COLD void report_exhaustion(const Change& change, Shortage shortage);
+TENURE_COLD void report_data_race(const Change& change);
+TENURE_COLD void report_write_after_destroy(const Change& change);
+
+// A relocation-under-lease has been reported, and the array really must move.
+[[noreturn]] void stop_relocation(const Change& change);
+
+// Adds to a report of AddressSanitizer, if the address lies in a pool.
+void explain_address(const void* address);
+
+}  // namespace tenure::detail

@@ -1,0 +1,70 @@
+// How the tracker's data is shared between threads.
+#pragma once
+
+#include <atomic>
+#include <thread>
+
+#include "platform/sanitizers.hpp"
+
+namespace tenure::detail {
+
+// A value that any thread may read or overwrite at any time. It orders nothing.
+template <class T>
+class Relaxed {
+ public:
+  constexpr Relaxed() = default;
+  constexpr Relaxed(T value) : value_(value) {}
+  Relaxed(const Relaxed& other) : value_(other.get()) {}
+  Relaxed& operator=(const Relaxed& other) {
+    *this = other.get();
+    return *this;
+  }
+  Relaxed& operator=(T value) {
+    value_.store(value, std::memory_order_relaxed);
+    return *this;
+  }
+  ~Relaxed() = default;
+
+  T get() const { return value_.load(std::memory_order_relaxed); }
+  operator T() const { return get(); }
+
+ private:
+  std::atomic<T> value_{};
+};
+
+// For a few instructions' work. All zero is unlocked.
+class SpinLock {
+ public:
+  void lock() {
+    while (held_.exchange(true, std::memory_order_acquire)) std::this_thread::yield();
+  }
+  void unlock() { held_.store(false, std::memory_order_release); }
+
+ private:
+  std::atomic<bool> held_;
+};
+
+// The tracker's one big lock, for everything off the hot paths. A thread may take it twice.
+class TrackerLock {
+ public:
+  TrackerLock();
+  TrackerLock(const TrackerLock&) = delete;
+  TrackerLock& operator=(const TrackerLock&) = delete;
+  ~TrackerLock();
+
+  static void before_fork();
+  static void after_fork_in_parent();
+  static void after_fork_in_child();
+
+ private:
+  sanitizers::Unseen unseen_;
+};
+
+// State that is made on first use and never destroyed, since pools may be used after main().
+template <class T>
+T& immortal() {
+  static T* const instance = new T();
+  return *instance;
+}
+
+}  // namespace tenure::detail
