@@ -6,22 +6,22 @@
 #include "tenure/detail/mode.hpp"
 
 // X(enumerator, name, what to do next)
-#define TENURE_VIOLATIONS(X)                                                                       \
-  X(null_handle, "null-handle", "Test the handle first, or use try_lease().")                      \
-  X(stale_handle, "stale-handle",                                                                  \
-    "Drop the handle when its object dies, or use try_lease() where it may be gone.")              \
-  X(double_destroy, "double-destroy",                                                              \
-    "Give the object one owner, or ask contains() before destroying.")                             \
-  X(foreign_handle, "foreign-handle",                                                              \
-    "Use the pool that issued the handle. Check one from a file or the network with contains().")  \
-  X(relocation_under_lease, "relocation-under-lease",                                              \
-    "End the lease before creating, loop over handles(), or use a FixedPool, which never moves.")  \
-  X(destroy_under_lease, "destroy-under-lease",                                                    \
-    "End the lease first, or use destroy_later() and flush() once it has ended.")                  \
-  X(pool_exhausted, "pool-exhausted",                                                              \
-    "Look for a leak at the busiest site, raise the limit, or use try_create().")                  \
-  X(data_race, "data-race", "Hold one lock around the calls that create and destroy.")             \
-  X(write_after_destroy, "write-after-destroy",                                                    \
+#define TENURE_VIOLATIONS(X)                                                                      \
+  X(null_handle, "null-handle", "Test the handle first, or use try_lease().")                     \
+  X(stale_handle, "stale-handle",                                                                 \
+    "Drop the handle when its object dies, or use try_lease() where it may be gone.")             \
+  X(double_destroy, "double-destroy",                                                             \
+    "Give the object one owner, or ask contains() before destroying.")                            \
+  X(foreign_handle, "foreign-handle",                                                             \
+    "Use the pool that issued the handle. Check one from a file or the network with contains().") \
+  X(relocation_under_lease, "relocation-under-lease",                                             \
+    "End the lease before creating, loop over handles(), or use a FixedPool, which never moves.") \
+  X(destroy_under_lease, "destroy-under-lease",                                                   \
+    "End the lease first, or use destroy_later() and flush() once it has ended.")                 \
+  X(pool_exhausted, "pool-exhausted",                                                             \
+    "Look for a leak at the busiest site, raise the limit, or use try_create().")                 \
+  X(data_race, "data-race", "Hold one lock around the calls that create and destroy.")            \
+  X(write_after_destroy, "write-after-destroy",                                                   \
     "Keep a handle, not a pointer. Build with -fsanitize=address to stop at the write itself.")
 
 namespace tenure {

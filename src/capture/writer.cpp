@@ -48,7 +48,8 @@ class Output {
  private:
   template <class Number>
   static void encode(unsigned char* at, Number value) {
-    for (std::size_t i = 0; i < sizeof value; ++i) at[i] = static_cast<unsigned char>(value >> 8 * i);
+    for (std::size_t i = 0; i < sizeof value; ++i)
+      at[i] = static_cast<unsigned char>(value >> 8 * i);
   }
 
   void flush() {
@@ -229,7 +230,7 @@ class Writer {
 
   const Records& records_;
   const Clock clock_;  // a copy
-  Tick limit_;  // the first raw tick that is left out
+  Tick limit_;         // the first raw tick that is left out
   Output out_;
 };
 

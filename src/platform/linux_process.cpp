@@ -63,6 +63,7 @@ std::string path_of(const Module& module) {
 }  // namespace
 
 int process_id() { return getpid(); }
+ThreadId thread_id() { return pthread_self(); }
 
 std::string program_path() {
   // Read once: the link changes when the file is replaced.

@@ -11,7 +11,10 @@ namespace tenure::os {
 
 // Processes and threads.
 
+using ThreadId = std::uintptr_t;  // never 0
+
 int process_id();
+ThreadId thread_id();
 std::string program_path();
 // `before` runs ahead of fork(); one of the others runs after it.
 void at_fork(void (*before)(), void (*in_parent)(), void (*in_child)());

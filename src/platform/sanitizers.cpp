@@ -30,7 +30,8 @@ void on_address_report(void (*hook)(const void* address)) {
   static void (*saved)(const void*);
   saved = hook;
   if (!has_address_sanitizer()) return;
-  __asan_set_error_report_callback([](const char* /*report*/) { saved(__asan_get_report_address()); });
+  __asan_set_error_report_callback(
+      [](const char* /*report*/) { saved(__asan_get_report_address()); });
 }
 
 void on_death(void (*hook)()) {

@@ -57,7 +57,8 @@ class RangeIndex {
 
   Dwarf_Die* find(Dwarf_Addr address) {
     const auto range = ranges_.upper_bound(address);
-    return range != ranges_.end() && range->second.first <= address ? &range->second.second : nullptr;
+    return range != ranges_.end() && range->second.first <= address ? &range->second.second
+                                                                    : nullptr;
   }
 
  private:
@@ -68,7 +69,8 @@ class RangeIndex {
 
 class Binary {
  public:
-  explicit Binary(const ModuleId& id) : path_(id.path), session_(dwfl_begin(&kCallbacks), dwfl_end) {
+  explicit Binary(const ModuleId& id)
+      : path_(id.path), session_(dwfl_begin(&kCallbacks), dwfl_end) {
     std::error_code error;
     if (std::filesystem::is_regular_file(path_, error)) {
       module_ = dwfl_report_elf(session_.get(), "", path_.c_str(), -1, 0, true);
@@ -100,14 +102,15 @@ class Binary {
 
  private:
   // Debug files are looked for on this machine only: the standard search would also ask a server.
-  static constexpr Dwfl_Callbacks kCallbacks = {dwfl_build_id_find_elf, dwfl_build_id_find_debuginfo,
-                                                dwfl_offline_section_address, nullptr};
+  static constexpr Dwfl_Callbacks kCallbacks = {
+      dwfl_build_id_find_elf, dwfl_build_id_find_debuginfo, dwfl_offline_section_address, nullptr};
 
   std::string build_id() const {
     const unsigned char* bytes = nullptr;
     GElf_Addr address = 0;
     const int size = std::max(dwfl_module_build_id(module_, &bytes, &address), 0);
-    return absl::BytesToHexString({reinterpret_cast<const char*>(bytes), static_cast<size_t>(size)});
+    return absl::BytesToHexString(
+        {reinterpret_cast<const char*>(bytes), static_cast<size_t>(size)});
   }
 
   // clang writes no .debug_aranges, which libdw's own search needs.
@@ -116,7 +119,8 @@ class Binary {
     Dwarf* dwarf = dwfl_module_getdwarf(module_, &bias);
     Dwarf_CU* unit = nullptr;
     Dwarf_Die die;
-    while (dwarf != nullptr && dwarf_get_units(dwarf, unit, &unit, nullptr, nullptr, &die, nullptr) == 0) {
+    while (dwarf != nullptr &&
+           dwarf_get_units(dwarf, unit, &unit, nullptr, nullptr, &die, nullptr) == 0) {
       units_.add(die);
     }
     return dwarf != nullptr;
@@ -256,7 +260,8 @@ Binary& Symbolizer::binary(const ModuleId& module) {
   return *opened;
 }
 
-void Symbolizer::append(const ModuleId& module, std::uint64_t offset, std::vector<Location>& stack) {
+void Symbolizer::append(const ModuleId& module, std::uint64_t offset,
+                        std::vector<Location>& stack) {
   const std::vector<Location>& frames = binary(module).frames_at(offset);
   stack.insert(stack.end(), frames.begin(), frames.end());
 }

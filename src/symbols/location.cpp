@@ -31,7 +31,8 @@ std::string Location::place() const {
 
 std::string plain_name(std::string_view function) {
   const std::string text = absl::StrReplaceAll(
-      std::string(function), {{"(anonymous namespace)::", ""}, {" const", ""}, {" &&", ""}, {" &", ""}});
+      std::string(function),
+      {{"(anonymous namespace)::", ""}, {" const", ""}, {" &&", ""}, {" &", ""}});
   std::string name;
   int depth = 0;
   for (std::size_t i = 0; i < text.size(); ++i) {
@@ -76,9 +77,12 @@ void collapse_recursion(std::vector<Location>& stack) {
 std::size_t callers_of(const std::vector<Location>& stack, std::string_view file,
                        std::uint32_t line) {
   if (line == 0) return 0;
-  const auto in_file = [&](const Location& frame) { return base_name(frame.file) == base_name(file); };
+  const auto in_file = [&](const Location& frame) {
+    return base_name(frame.file) == base_name(file);
+  };
   // Compilers may give a call that spans lines one line in the site and another in the stack.
-  auto site = std::ranges::find_if(stack, [&](const auto& f) { return in_file(f) && f.line == line; });
+  auto site =
+      std::ranges::find_if(stack, [&](const auto& f) { return in_file(f) && f.line == line; });
   if (site == stack.end()) site = std::ranges::find_if(stack, in_file);
   return site == stack.end() ? 0 : static_cast<std::size_t>(site - stack.begin()) + 1;
 }

@@ -32,6 +32,7 @@ void keep_users_frames(std::vector<Location>& stack);
 void collapse_recursion(std::vector<Location>& stack);
 
 // The index of the first frame that is a caller of the given site.
-std::size_t callers_of(const std::vector<Location>& stack, std::string_view file, std::uint32_t line);
+std::size_t callers_of(const std::vector<Location>& stack, std::string_view file,
+                       std::uint32_t line);
 
 }  // namespace tenure::symbols

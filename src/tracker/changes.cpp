@@ -33,7 +33,8 @@ bool array_is_held(const Change& change) {
 void finish(Change& change) {
   if (change.racing) return;
   PoolRecord& pool = *change.pool;
-  if (is_sweep(change.call) && !any_outer(change, [](const Change& c) { return is_sweep(c.call); })) {
+  if (is_sweep(change.call) &&
+      !any_outer(change, [](const Change& c) { return is_sweep(c.call); })) {
     for (const Slot slot : std::exchange(pool.swept, {})) {
       ObjectRecord::History history = pool.object(slot).history;
       history.swept = false;

@@ -66,7 +66,8 @@ void review(const LeaseEntry& entry) {
   const PoolRecord* pool = entry.pool.load(std::memory_order_acquire);
   const Tick ticks = records.clock.between(entry.opened, records.clock.now);
   if (pool == nullptr || ticks < kLongLease) return;
-  ObjectRecord* object = entry.call == Call::lease ? pool->slots->objects.find(entry.slot) : nullptr;
+  ObjectRecord* object =
+      entry.call == Call::lease ? pool->slots->objects.find(entry.slot) : nullptr;
   if (object != nullptr && object->is_live()) object->use(records.clock.now);
 
   struct Known : absl::flat_hash_map<std::pair<const char*, SiteId>, std::uint32_t> {};
@@ -74,7 +75,9 @@ void review(const LeaseEntry& entry) {
   const std::pair key{pool->name(), site_id(this_thread(), entry.site)};
   if (!known.contains(key)) {
     if (known.size() == kMostLongLeases) return;
-    known[key] = records.long_leases.add([&](LongLeaseRecord& r) { r = {key.first, key.second, 0}; });
+    known[key] = records.long_leases.add([&](LongLeaseRecord& r) {
+      r = {key.first, key.second, 0};
+    });
   }
   Relaxed<Tick>& longest = records.long_leases[known[key]].ticks;
   longest = std::max(longest.get(), ticks);
@@ -125,7 +128,8 @@ bool find_spilled_lease(const PoolRecord& pool, Slot slot, LeaseTest test) {
   const TrackerLock lock;
   const auto& spilled = immortal<Spilled>();
   for (auto at = spilled.lower_bound({&pool, slot == kNoSlot ? 0 : slot, nullptr});
-       at != spilled.end() && std::get<0>(at->first) == &pool && std::get<1>(at->first) <= slot; ++at) {
+       at != spilled.end() && std::get<0>(at->first) == &pool && std::get<1>(at->first) <= slot;
+       ++at) {
     if (test(*at->second)) return true;
   }
   return false;

@@ -1,4 +1,5 @@
-// Finding the open leases. They live in per-thread tables, so that opening one costs no atomic count.
+// Finding the open leases. They live in per-thread tables, so that opening one costs no atomic
+// count.
 #pragma once
 
 #include <absl/functional/function_ref.h>
@@ -18,7 +19,8 @@ TENURE_COLD bool find_spilled_lease(const PoolRecord& pool, Slot slot, LeaseTest
 // every each(); otherwise only the leases of that slot's object.
 template <class Test>
 bool find_lease(const PoolRecord& pool, Slot slot, Test test) {
-  for (std::uint64_t bits = pool.leasers.load(std::memory_order_relaxed); bits != 0; bits &= bits - 1) {
+  for (std::uint64_t bits = pool.leasers.load(std::memory_order_relaxed); bits != 0;
+       bits &= bits - 1) {
     for (auto id = static_cast<unsigned>(std::countr_zero(bits)); id < threads.size(); id += 64) {
       const ThreadState& thread = threads[id];
       for (std::uint32_t i = 0, used = thread.leases_used; i < used; ++i) {

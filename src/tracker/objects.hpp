@@ -57,7 +57,8 @@ inline void record_birth(SlotRecords& slots, Slot slot, StackRecord& stack, Scop
   });
 }
 
-// How long before `tick` an object was last visited, as a bucket. A visit in that tick is passed over.
+// How long before `tick` an object was last visited, as a bucket. A visit in that tick is passed
+// over.
 inline std::uint8_t visit_gap_at(const ObjectRecord& object, Tick tick) {
   const Tick last = object.last_event;
   if (last == 0) return capture::kNever;

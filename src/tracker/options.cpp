@@ -57,7 +57,8 @@ std::string take_value(std::string_view& text, const char* name) {
   const std::string_view quote = text.substr(0, 1);
   text.remove_prefix(1);
   std::string value = take_until(text, quote);
-  if (text.empty()) throw OptionsError(absl::StrFormat("the value of %s has no closing quote", name));
+  if (text.empty())
+    throw OptionsError(absl::StrFormat("the value of %s has no closing quote", name));
   text.remove_prefix(1);
   return value;
 }

@@ -35,8 +35,9 @@ const char* intern_name(const Name& name) {
 // A dead pool's records are left for as long as they can be, as they show a tidy exit.
 PoolRecord& spare_record(const char* name) {
   auto& dead = immortal<Registry>().dead;
-  const auto spare = dead.size() >= kDeadPoolsKept ? dead.begin()
-                                                   : std::ranges::find(dead, name, &PoolRecord::name);
+  const auto spare = dead.size() >= kDeadPoolsKept
+                         ? dead.begin()
+                         : std::ranges::find(dead, name, &PoolRecord::name);
   if (spare == dead.end()) {
     SlotRecords& slots = records.slots[records.slots.add([](SlotRecords&) {})];
     return pools[pools.add([&](PoolRecord& pool) { pool.slots = &slots; })];
@@ -57,7 +58,9 @@ PoolRecord& Observer::record(const PoolCore& core) const {
   if (record_ == nullptr) {
     const char* name = intern_name(core.name);
     PoolRecord& pool = spare_record(name);
-    pool.issuer = {.name = name, .handle_type = intern(handle_type_)};
+    pool.issuer = {};
+    pool.issuer.name = name;
+    pool.issuer.handle_type = intern(handle_type_);
     pool.leasers = 0;
     shared.store(&pool, std::memory_order_release);
   }
@@ -120,9 +123,8 @@ std::vector<Issuer> possible_issuers(RawHandle handle, const PoolRecord& asked) 
     if (&pool != &asked && !pool.issuer.dead) consider(pool.issuer);
   });
   std::ranges::for_each(immortal<Registry>().dead_issuers, consider);
-  std::ranges::stable_sort(found, {}, [&](const Issuer& issuer) {
-    return issuer.generations.rank(handle.generation);
-  });
+  std::ranges::stable_sort(
+      found, {}, [&](const Issuer& issuer) { return issuer.generations.rank(handle.generation); });
   return found;
 }
 

@@ -48,8 +48,8 @@ struct State {
   Destination* inherited;                 // the parent's, in a child that has yet to start its own
   Background* background;
   std::atomic<Ending> ending;
-  std::atomic<std::thread::id> writer;
-  std::atomic<std::thread::id> crashed;
+  std::atomic<os::ThreadId> writer;
+  std::atomic<os::ThreadId> crashed;
   bool hooked_at_creation;
   bool hooked_at_frame;
 };
@@ -63,13 +63,13 @@ bool save(Destination& destination) {
   const int saved_errno = errno;
   const os::SignalsHeld held;
   const sanitizers::Unseen unseen;
-  const std::thread::id self = std::this_thread::get_id();
-  for (std::thread::id other; !state.writer.compare_exchange_strong(other, self); other = {}) {
+  const os::ThreadId self = os::thread_id();
+  for (os::ThreadId other = 0; !state.writer.compare_exchange_strong(other, self); other = 0) {
     if (other == self) return false;
     os::sleep_a_millisecond();
   }
   const char* failure = capture::write(records, state.ending, destination.path.c_str());
-  state.writer = std::thread::id();
+  state.writer = 0;
   if (failure != nullptr && !destination.warned.exchange(true)) {
     os::write_stderr({"tenure: warning: cannot write the capture ", destination.shown.c_str(), ": ",
                       failure, "\n"});
@@ -81,14 +81,14 @@ bool save(Destination& destination) {
 // The first cause stands: the abort that follows a violation is no crash.
 void on_crash() {
   if (state.ending == Ending::violation) return;
-  state.crashed = std::this_thread::get_id();
+  state.crashed = os::thread_id();
   save_last(Ending::crash);
 }
 
 void on_recovery() {
   Ending expected = Ending::crash;
   state.ending.compare_exchange_strong(expected, Ending::checkpoint);
-  state.crashed = std::thread::id();
+  state.crashed = 0;
 }
 
 // libFuzzer saves no reproducer for a signal that already has a handler, or if its death callback
@@ -150,7 +150,8 @@ void on_exit() {
   Ending expected = Ending::checkpoint;
   state.ending.compare_exchange_strong(expected, Ending::exit);
   if (save(*destination) && destination->pattern.empty()) {
-    std::fprintf(stderr, "tenure: saved %s; run leakreport to read it\n", destination->shown.c_str());
+    std::fprintf(stderr, "tenure: saved %s; run leakreport to read it\n",
+                 destination->shown.c_str());
   }
 }
 
@@ -160,9 +161,9 @@ void locate(Destination& destination, const std::string& pattern) {
   std::error_code ignored;  // the first save names what is wrong
   if (pattern.empty()) {
     fs::create_directory("tenure-captures", ignored);
-    path = absl::StrFormat("tenure-captures/%s-%s-%s.tenure",
-                           fs::path(records.program).filename().string(),
-                           absl::FormatTime("%Y%m%d-%H%M%S", absl::Now(), absl::LocalTimeZone()), pid);
+    path = absl::StrFormat(
+        "tenure-captures/%s-%s-%s.tenure", fs::path(records.program).filename().string(),
+        absl::FormatTime("%Y%m%d-%H%M%S", absl::Now(), absl::LocalTimeZone()), pid);
   }
   const fs::path absolute = fs::absolute(path, ignored);
   const fs::path resolved = fs::weakly_canonical(absolute, ignored);
@@ -179,7 +180,8 @@ void record_to(const std::string& pattern) {
   state.inherited = nullptr;
 }
 
-// A child that goes on working gets a file of its own. One that only calls exec() or exits has none.
+// A child that goes on working gets a file of its own. One that only calls exec() or exits has
+// none.
 void resume_in_child() {
   fs::path pattern = state.inherited->pattern;
   if (!pattern.empty() && pattern.string().find("%p") == std::string::npos) {
@@ -210,7 +212,7 @@ void on_new_stack() {
 }
 
 void on_frame() {
-  if (state.crashed.load() == std::this_thread::get_id()) on_recovery();
+  if (state.crashed.load() == os::thread_id()) on_recovery();
   if (state.inherited != nullptr) resume_in_child();
   if (std::exchange(state.hooked_at_frame, true) || is_off()) return;
   if (state.destination == nullptr) record_to("");
@@ -222,7 +224,7 @@ void on_fork() {
   if (Destination* parents = state.destination.exchange(nullptr)) state.inherited = parents;
   struct Orphans : std::vector<Background*> {};  // their threads are gone, but they are no leak
   immortal<Orphans>().push_back(std::exchange(state.background, nullptr));
-  state.writer = std::thread::id();
+  state.writer = 0;
 }
 
 void save_now() {

@@ -31,10 +31,12 @@ struct Index {
   std::vector<LoadedCode> loaded;
   absl::flat_hash_map<std::pair<const char*, const char*>, std::uint32_t> modules;
   absl::flat_hash_map<std::tuple<const char*, const char*, unsigned>, SiteId> sites;
-  absl::node_hash_map<std::tuple<std::uint32_t, SiteId, std::vector<capture::Frame>>, StackId> stacks;
+  absl::node_hash_map<std::tuple<std::uint32_t, SiteId, std::vector<capture::Frame>>, StackId>
+      stacks;
 };
 
-// Drops each stretch that returns to an address already seen, and stops at the first that is no code.
+// Drops each stretch that returns to an address already seen, and stops at the first that is no
+// code.
 std::vector<capture::Frame> resolve(const ThreadState& thread, const void* frame, std::size_t limit,
                                     bool& cut_short) {
   std::vector<std::uintptr_t> addresses;
@@ -93,8 +95,9 @@ void refresh_modules() {
     const std::pair key{intern(module.path), intern(absl::BytesToHexString(module.build_id))};
     if (!index.modules.contains(key)) {
       if (records.modules.size() > std::numeric_limits<std::uint16_t>::max()) continue;
-      index.modules[key] =
-          records.modules.add([&](ModuleRecord& record) { record = {key.first, key.second}; });
+      index.modules[key] = records.modules.add([&](ModuleRecord& record) {
+        record = {key.first, key.second};
+      });
     }
     index.loaded.push_back({module.code, module.bias, index.modules[key]});
   }

@@ -17,9 +17,9 @@ extern constinit Relaxed<std::uint64_t> code_epoch;
 // Looks for libraries that were loaded or unloaded. Needs the tracker's lock.
 void refresh_modules();
 
-// Calls `visit` with up to `limit` return addresses, from the frame at `frame` outwards, and returns
-// how many. Code without frame pointers leaves anything at all in the chain, and a fiber's stack is
-// none that we know, so no word is read that might not be there.
+// Calls `visit` with up to `limit` return addresses, from the frame at `frame` outwards, and
+// returns how many. Code without frame pointers leaves anything at all in the chain, and a fiber's
+// stack is none that we know, so no word is read that might not be there.
 template <class Visit>
 TENURE_UNSANITIZED inline std::size_t walk_stack(const ThreadState& thread, const void* frame,
                                                  std::size_t limit, Visit visit) {

@@ -30,7 +30,9 @@ Fault fault_of(ViolationKind kind, const Change& change, SiteId cause = 0, bool 
 }
 
 // The creation of a slot's owner, which may be waiting for a flush or in its destructor.
-StackId creation_of(const PoolRecord& pool, Slot slot) { return pool.object(slot).head.get().stack; }
+StackId creation_of(const PoolRecord& pool, Slot slot) {
+  return pool.object(slot).head.get().stack;
+}
 
 SiteId first_lease_site(const Change& change, Slot slot) {
   SiteId site = 0;
@@ -190,9 +192,10 @@ void report_exhaustion(const Change& change, Shortage shortage) {
       tally.add(records.stacks[creation_of(*change.pool, at.slot())], 1);
     }
     const std::vector<SiteCount> sites = tally.sorted();
-    for (const SiteCount& site : std::span(sites).first(std::min(sites.size(), kMostCreationSites))) {
-      story.say("%-22s %s:%d  %s", absl::StrFormat("%d created at", site.live), printable(site.file),
-                site.line, printable(site.function));
+    for (const SiteCount& site :
+         std::span(sites).first(std::min(sites.size(), kMostCreationSites))) {
+      story.say("%-22s %s:%d  %s", absl::StrFormat("%d created at", site.live),
+                printable(site.file), site.line, printable(site.function));
     }
     if (sites.size() > kMostCreationSites) {
       story.say("and the rest at %d other sites", sites.size() - kMostCreationSites);
@@ -218,12 +221,13 @@ void report_data_race(const Change& change) {
 
 void report_write_after_destroy(const Change& change) {
   const ObjectRecord& object = change.pool->object(change.slot);
-  report(fault_of(ViolationKind::write_after_destroy, change, object.death_site), [&](Story& story) {
-    story.say("Something wrote to slot %d after its object was destroyed.", change.slot);
-    if (object.history.get().dead_stack != 0) story.death(object);
-    story.say("It was found only now, as the slot is about to be used again:");
-    story.call(change.call, *change.site);
-  });
+  report(fault_of(ViolationKind::write_after_destroy, change, object.death_site),
+         [&](Story& story) {
+           story.say("Something wrote to slot %d after its object was destroyed.", change.slot);
+           if (object.history.get().dead_stack != 0) story.death(object);
+           story.say("It was found only now, as the slot is about to be used again:");
+           story.call(change.call, *change.site);
+         });
 }
 
 void explain_address(const void* address) {
@@ -262,8 +266,8 @@ void explain_address(const void* address) {
       story.death(object);
     }
   }
-  absl::FPrintF(stderr, "tenure: address %p is in pool \"%s\"\n%s", address, printable(pool->name()),
-                story.take());
+  absl::FPrintF(stderr, "tenure: address %p is in pool \"%s\"\n%s", address,
+                printable(pool->name()), story.take());
 }
 
 }  // namespace tenure::detail

@@ -21,7 +21,8 @@ std::string name_of(Call call) { return kCallNames[static_cast<int>(call)]; }
 
 std::string place_of(SiteId site) {
   const SiteRecord& record = records.sites[site];
-  return site == 0 ? "an unknown line" : absl::StrFormat("%s:%d", printable(record.file), record.line);
+  return site == 0 ? "an unknown line"
+                   : absl::StrFormat("%s:%d", printable(record.file), record.line);
 }
 
 std::string name_of(const PoolRecord& pool, Slot slot) {
@@ -38,8 +39,8 @@ void Story::callers(SiteId site, std::span<const capture::Frame> frames) {
   std::vector<symbols::Location> stack;
   for (const capture::Frame frame : frames) {
     const ModuleRecord& module = records.modules[capture::module_of(frame)];
-    immortal<symbols::Symbolizer>().append({module.path, module.build_id}, capture::offset_of(frame),
-                                           stack);
+    immortal<symbols::Symbolizer>().append({module.path, module.build_id},
+                                           capture::offset_of(frame), stack);
   }
   const SiteRecord& record = records.sites[site];
   symbols::keep_users_frames(stack);

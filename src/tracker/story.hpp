@@ -1,4 +1,5 @@
-// The lines of a message: sentences, and labelled places with their stacks. Needs the tracker's lock.
+// The lines of a message: sentences, and labelled places with their stacks. Needs the tracker's
+// lock.
 #pragma once
 
 #include <absl/strings/str_format.h>

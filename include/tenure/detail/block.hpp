@@ -49,11 +49,14 @@ class Block {
 
   void give_back() {
     if (data_ == nullptr) return;
-    if (allocator_.allocate == nullptr) {
-      over_aligned() ? ::operator delete(data_, std::align_val_t(alignment_))
-                     : ::operator delete(data_);
-    } else if (allocator_.deallocate != nullptr) {
+    // Not `?:`, of which clang 14 runs both arms when they are calls of operator delete.
+    if (allocator_.allocate != nullptr) {
+      if (allocator_.deallocate == nullptr) return;
       allocator_.deallocate(allocator_.user, data_, bytes_, alignment_);
+    } else if (over_aligned()) {
+      ::operator delete(data_, std::align_val_t(alignment_));
+    } else {
+      ::operator delete(data_);
     }
   }
 

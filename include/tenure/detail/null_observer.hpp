@@ -59,8 +59,8 @@ class Change {
   [[noreturn]] TENURE_COLD void exhausted(Shortage shortage) const {
     char detail[96];
     std::snprintf(detail, sizeof detail, "%s, with %zu live objects and %zu retired slots",
-                  shortage == Shortage::memory ? "out of memory" : "full", core_.slots.counts().live,
-                  core_.slots.counts().retired);
+                  shortage == Shortage::memory ? "out of memory" : "full",
+                  core_.slots.counts().live, core_.slots.counts().retired);
     core_.stop(ViolationKind::pool_exhausted, detail);
   }
 

@@ -48,8 +48,9 @@ class SlotArray {
     if constexpr (std::is_trivially_copyable_v<T>) {
       if (slots.used() != 0) std::memcpy(base(), from.base(), slots.used() * sizeof(Cell));
     } else {
-      using Source = std::conditional_t<
-          std::is_nothrow_move_constructible_v<T> || !std::is_copy_constructible_v<T>, T&&, const T&>;
+      using Source = std::conditional_t<std::is_nothrow_move_constructible_v<T> ||
+                                            !std::is_copy_constructible_v<T>,
+                                        T&&, const T&>;
       Slot reached = 0;
       Rollback rollback{[&] { destruct(slots, reached); }};
       for_each_object(slots, slots.used(), [&](Slot slot) {

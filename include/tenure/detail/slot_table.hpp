@@ -157,7 +157,8 @@ class SlotTable {
     return slot;
   }
 
-  // free -> reserved, for a chosen handle. False if its slot is taken or has passed that generation.
+  // free -> reserved, for a chosen handle. False if its slot is taken or has passed that
+  // generation.
   bool claim(std::uint64_t index, std::uint64_t generation) {
     const std::uint32_t rank = generations_.rank(generation);
     if (index >= capacity_ || rank == generations_.count || rank < owners(index)) return false;
