@@ -43,3 +43,11 @@ target_compile_options(tenure_runtime PRIVATE -fno-omit-frame-pointer -fno-sanit
 target_link_libraries(tenure_runtime PRIVATE absl::time PkgConfig::libdw Threads::Threads ZLIB::ZLIB)
 set_target_properties(tenure_runtime PROPERTIES
   OUTPUT_NAME tenure-runtime SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+
+add_library(tenure_analysis STATIC
+  $<TARGET_OBJECTS:tenure_symbols>
+  capture/reader.cpp
+  analysis/evidence.cpp analysis/group.cpp analysis/moments.cpp analysis/population.cpp
+  analysis/verdict.cpp)
+tenure_internal(tenure_analysis)
+target_link_libraries(tenure_analysis PRIVATE PkgConfig::libdw ZLIB::ZLIB)

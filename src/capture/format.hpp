@@ -1,6 +1,8 @@
 // What the writer and the reader of captures agree on. docs/capture-format.md has the layout.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
@@ -20,7 +22,8 @@ enum class Ending : std::uint8_t { checkpoint, exit, violation, crash };
 
 constexpr std::size_t kSeriesLength = 128;
 constexpr std::size_t kClockSamples = 256;
-constexpr std::size_t kMostFrames = 48;  // of one stack
+constexpr std::size_t kMostFrames = 48;        // of one stack
+constexpr std::size_t kMostRecords = 1 << 19;  // in any list but that of the objects
 
 // Durations are kept on a scale of half octaves: 0, 1, 2, 3, 4, 6, 8, 12, 16, 24, ...
 constexpr std::size_t kBuckets = 64;
@@ -36,6 +39,18 @@ constexpr std::uint8_t bucket_of(Tick duration) {
 constexpr std::uint64_t bucket_floor(std::size_t bucket) {
   return bucket < 4 ? bucket : std::uint64_t{2 + bucket % 2} << (bucket / 2 - 1);
 }
+
+// How many durations fell into each bucket.
+using Histogram = std::array<std::uint64_t, kBuckets>;
+
+// The lowest and highest value that a count had at the ends of some ticks.
+struct Span {
+  Span merged(Span other) const { return {std::min(low, other.low), std::max(high, other.high)}; }
+
+  std::uint32_t low;
+  std::uint32_t high;
+};
+using Spans = std::array<Span, kSeriesLength>;
 
 // The first byte of an object in the file. A byte without kObject ends the list.
 enum ObjectFlag : std::uint8_t {

@@ -198,6 +198,9 @@ class Writer {
       out_.number(module_of(frame));
       out_.number(offset_of(frame));
     }
+    out_.fixed(clock_.since_start(stack.first_birth));
+    out_.fixed(clock_.since_start(stack.last_birth));
+    out_.fixed(stack.occasions);
 
     // Spans past the end repeat the last, so that the size does not swing as the series halves.
     Series series = stack.series;
@@ -207,7 +210,7 @@ class Writer {
     series.extend(std::max<Tick>(end(), 1), stack.live);
     out_.number(series.shift);
     for (std::size_t i = 0; i < kSeriesLength; ++i) {
-      const Series::Span span = series.spans[std::min(i, series.spans_filled() - 1)];
+      const Span span = series.spans[std::min(i, series.spans_filled() - 1)];
       out_.number(span.low);
       out_.number(span.high - std::min(span.low, span.high));
     }

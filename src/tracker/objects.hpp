@@ -51,6 +51,9 @@ inline void record_birth(SlotRecords& slots, Slot slot, StackRecord& stack, Scop
   object.head = ObjectRecord::Head{stack.id & 0xffffff, capture::kObject};
 
   update_counts(stack, [&](Ledger& ledger) {
+    if (std::exchange(stack.last_birth, now) != now && stack.occasions++ == 0) {
+      stack.first_birth = now;
+    }
     count_up(stack.live, stack.peak);
     count_up(ledger.live, ledger.peak);
     ledger.created = ledger.created + 1;

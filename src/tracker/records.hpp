@@ -85,7 +85,9 @@ struct StackRecord {
   SiteId site;
   StackId id;
   Relaxed<std::uint32_t> live, peak;
-  Tick series_base;  // Clock::base when the series began
+  Tick first_birth, last_birth;
+  std::uint32_t occasions;  // the ticks in which it created anything
+  Tick series_base;         // Clock::base when the series began
   Series series;
   Histogram lifetimes;
   Histogram idle_at_death;

@@ -10,21 +10,12 @@
 
 namespace tenure::detail {
 
+using capture::Histogram;
+using capture::Span;
 using capture::Tick;
 
-// How many durations fell into each of capture::bucket_of()'s buckets.
-using Histogram = std::array<std::uint64_t, capture::kBuckets>;
-
-// The lowest and highest value that a count had at the ends of ticks, in spans of 2^shift ticks.
-// When it is full, neighbouring spans merge.
+// A count over time, in spans of 2^shift ticks. When it is full, neighbouring spans merge.
 struct Series {
-  struct Span {
-    std::uint32_t low;
-    std::uint32_t high;
-
-    Span merged(Span other) const { return {std::min(low, other.low), std::max(high, other.high)}; }
-  };
-
   // Every tick from `filled` up to `until` ended with this count.
   void extend(Tick until, std::uint32_t count) {
     if (until <= filled) return;
@@ -43,7 +34,7 @@ struct Series {
 
   Tick filled;
   std::uint32_t shift;
-  std::array<Span, capture::kSeriesLength> spans;
+  capture::Spans spans;
 
  private:
   void halve() {

@@ -1,0 +1,189 @@
+#include "analysis/evidence.hpp"
+
+#include <cmath>
+#include <set>
+
+#include "analysis/durations.hpp"
+
+namespace tenure::analysis {
+namespace {
+
+Tick active_life(const Population& population, const Member& member) {
+  return population.age(member) - member.idle;
+}
+
+template <class Measure>
+Histogram histogram_of(const Members& members, Measure measure) {
+  Histogram histogram{};
+  for (const Member& member : members) ++histogram[bucket_of(measure(member))];
+  return histogram;
+}
+
+// When each batch of members began. Objects born together share their fate, and count as one case.
+std::vector<Tick> occasions_of(const Members& members, Tick run) {
+  std::vector<Tick> occasions;
+  for (const Member& member : members) {
+    if (occasions.empty() || member.born - occasions.back() > run / 100) {
+      occasions.push_back(member.born);
+    }
+  }
+  return occasions;
+}
+
+// A ring or a full cache whose traffic has stopped holds old objects, but they only replaced
+// others.
+bool only_replaced_others(const Population& population, const Members& members) {
+  const Capture& capture = population.capture;
+  const Tick from = before(members[members.size() / 2].born, capture.span_ticks);
+  const capture::Span range =
+      range_of(capture, population.group, from, before(population.now, capture.span_ticks));
+  return 4 * std::uint64_t{range.high - range.low} < members.size();
+}
+
+// Drops the first objects that the site ever made: a start-up load, or the filling of a cache.
+Members without_founders(const Population& population, const Members& members) {
+  auto rest = members.begin();
+  for (Tick last = population.group.history.first_birth, gap = 1;
+       rest != members.end() && before(rest->born, last) <= gap; gap = population.now / 32) {
+    last = rest++->born;
+  }
+  return {rest, members.end()};
+}
+
+}  // namespace
+
+Members unused(const Population& population, const Members& members) {
+  const std::uint64_t patience = std::max<std::uint64_t>(4 * bound_of(population.rests, 0.97), 8);
+  return those(members, [&](const Member& member) { return member.idle > patience; });
+}
+
+bool is_leased_while_needed(const Population& population, const Members& members) {
+  const Histogram active =
+      histogram_of(members, [&](const Member& member) { return active_life(population, member); });
+  return bound_of(active, 0.25) > 8 ||
+         (count_from(population.lifetimes) >= 10 &&
+          bound_of(population.idle_at_death, 0.75) * 2 < bound_of(population.lifetimes, 0.75));
+}
+
+Veterans::Veterans(const Population& population, const Members& candidates) {
+  const auto age_of = [&](const Member& member) { return population.age(member); };
+  age = bucket_floor(point_of_no_return(population.lifetimes, histogram_of(candidates, age_of)));
+  members = those(candidates, [&](const Member& member) { return age_of(member) >= age; });
+}
+
+bool keeps_rising(const Members& members, Tick horizon, std::size_t least_occasions,
+                  Tick least_span) {
+  const std::vector<Tick> occasions = occasions_of(members, horizon);
+  if (occasions.size() < least_occasions) return false;
+  const Tick first = members.front().born;
+  const Tick span = members.back().born - first;
+  Tick gap = 0;
+  for (std::size_t i = 1; i < members.size(); ++i) {
+    gap = std::max(gap, members[i].born - members[i - 1].born);
+  }
+  const Tick quiet = before(horizon, members.back().born);
+  if (span < least_span || quiet > std::max(3.0 * gap, span / 6.0) || quiet > 1.2 * span)
+    return false;
+
+  // A cache fills ever more slowly. The first eighth is left out, as it may hold an initial load.
+  const double whole = span + std::min<double>(quiet, gap);
+  const auto born_from = [&](double share) {
+    return static_cast<double>(members.end() - std::ranges::lower_bound(members,
+                                                                        first + share * whole, {},
+                                                                        &Member::born));
+  };
+  const double late = born_from(0.5);
+  const double all = born_from(0.125);
+  const double cases = std::min(all, static_cast<double>(occasions.size()));
+  constexpr double steady = 0.5 / 0.875;
+  return late >= all * std::min(0.42, steady - 0.9 / std::sqrt(cases + 1));
+}
+
+bool is_growing(const Population& population, const Veterans& veterans, Tick play_ended,
+                const Thresholds& thresholds) {
+  const Members& members = veterans.members;
+  // A level that has only run longer than the others has no object that is much older than theirs.
+  if (members.empty() || 2 * std::uint64_t{population.age(members.front())} < 5 * veterans.age) {
+    return false;
+  }
+  // The latest of their kind are too young, or too busy, to be veterans yet.
+  const Tick youngest = population.age(members.back());
+  const std::uint64_t latency = std::max<std::uint64_t>(
+      veterans.age, std::min(active_life(population, members[members.size() / 2]), youngest));
+  Tick horizon = before(population.now, latency);
+  if (members.back().born <= play_ended) horizon = std::min(horizon, play_ended);
+  const bool siblings_die = count_from(population.lifetimes) >= 3 * members.size();
+  return keeps_rising(members, horizon, siblings_die ? 3 : 4,
+                      static_cast<Tick>(thresholds.growth_share * population.now));
+}
+
+bool are_outliers(const Population& population, const Veterans& veterans,
+                  const Thresholds& thresholds) {
+  const Members members = without_founders(population, veterans.members);
+  const std::uint64_t deaths = count_from(population.lifetimes);
+  if (members.empty() || deaths < 3 || only_replaced_others(population, members)) return false;
+  const std::uint64_t usual = std::max(veterans.age, bound_of(population.lifetimes, 0.9));
+  const capture::History& history = population.group.history;
+
+  // Where many died just short of the limit, lifetimes end sharply. A long tail has few there.
+  const std::uint64_t near_limit =
+      count_from(population.lifetimes, bucket_of(static_cast<Tick>(usual / 4)));
+  const double sharpness =
+      (std::log2(static_cast<double>(std::min(near_limit, history.occasions))) - 1) / 2;
+  const double limit =
+      std::max(thresholds.outlier_factor * static_cast<double>(usual), population.now / 64.0);
+  double octaves = 0;
+  for (const Tick born : occasions_of(members, population.now)) {
+    octaves += std::max(std::log2((population.now - born) / limit), 0.0);
+  }
+  // Batches are few, but one that stays while later ones come and go is no longer in play.
+  const bool overtaken =
+      history.occasions >= 4 && near_limit >= 4 * history.occasions &&
+      2 * std::uint64_t{before(history.last_birth, members.front().born)} >= 3 * usual &&
+      octaves > 0;
+  return sharpness * octaves >= 3 || overtaken;
+}
+
+Outlivers::Outlivers(const Population& population, const Members& candidates,
+                     const Thresholds& thresholds) {
+  const auto over_for = [&](const Member& member) { return *population.past_scope(member); };
+  const Members past = those(candidates, [&](const Member& member) {
+    return population.past_scope(member).value_or(0) > thresholds.scope_ticks;
+  });
+  // Clean-up may lag its scope a little. Objects that often die much later ignore scopes.
+  const std::uint64_t lag =
+      bucket_floor(point_of_no_return(population.scope_lags, histogram_of(past, over_for)));
+  if (lag > std::max(thresholds.scope_ticks, population.now / 16)) return;
+  const Members late =
+      those(past, [&](const Member& member) { return over_for(member) > 2 * lag; });
+  members = those(late, [&](const Member& member) { return member.idle >= over_for(member); });
+  if (members.empty()) return;
+
+  const std::vector<capture::Scope>& all = population.capture.scopes;
+  std::set<std::uint16_t> distinct;
+  for (const Member& member : members) distinct.insert(member.object->scope);
+  scopes = distinct.size();
+  std::size_t namesakes = 0;
+  Tick last_end = 0;
+  for (const capture::Scope& scope : all) {
+    if (scope.name != all[members.back().object->scope].name) continue;
+    ++namesakes;
+    last_end = std::max(last_end, std::min(scope.ended.value_or(population.now), population.now));
+  }
+
+  const std::uint64_t in_time = count_from(population.scope_lags);
+  against_habit = in_time >= members.size() && !without_founders(population, members).empty() &&
+                  !only_replaced_others(population, members) &&
+                  (scopes > 1 || (namesakes > 3 && over_for(members.front()) > population.now / 8));
+  const bool revived = 10 * (late.size() - members.size()) > late.size();
+  habitual = scopes > 1 && !revived && keeps_rising(candidates, last_end, 2, 0);
+}
+
+Members overdue(const Population& population, const Thresholds& thresholds) {
+  return those(population.members, [&](const Member& member) {
+    const std::optional<Tick> due = population.capture.notes[member.object->note].due;
+    return due && before(population.now, *due) > thresholds.overdue_ticks;
+  });
+}
+
+}  // namespace tenure::analysis
