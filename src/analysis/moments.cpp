@@ -1,5 +1,7 @@
 #include "analysis/moments.hpp"
 
+#include <tuple>
+
 #include "analysis/durations.hpp"
 
 namespace tenure::analysis {
