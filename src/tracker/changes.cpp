@@ -30,16 +30,25 @@ bool array_is_held(const Change& change) {
          is_leased(*change.pool, kNoSlot);
 }
 
+// Whether a handle's object is being destructed, or was killed by the sweep that is running.
+bool is_on_its_way_out(const Change& change, RawHandle handle) {
+  const SlotTable& slots = change.core->slots;
+  if (!slots.ever_issued(handle.index, handle.generation)) return false;
+  const auto slot = static_cast<Slot>(handle.index);
+  const std::uint32_t owner = slots.generations().rank(handle.generation) + 1;
+  const std::vector<std::uint32_t>& swept = change.pool->swept;
+  if (slot < swept.size() && swept[slot] != 0 && swept[slot] <= owner) return true;
+  return owner == slots.owners(slot) && any_outer(change, [&](const Change& outer) {
+           return outer.running == Running::destructor && outer.slot == slot;
+         });
+}
+
 void finish(Change& change) {
   if (change.racing) return;
   PoolRecord& pool = *change.pool;
   if (is_sweep(change.call) &&
       !any_outer(change, [](const Change& c) { return is_sweep(c.call); })) {
-    for (const Slot slot : std::exchange(pool.swept, {})) {
-      ObjectRecord::History history = pool.object(slot).history;
-      history.swept = false;
-      pool.object(slot).history = history;
-    }
+    pool.swept = std::vector<std::uint32_t>();
   }
   pool.change = change.outer;
   if (change.outer == nullptr) pool.changer.store(nullptr, std::memory_order_release);
@@ -98,7 +107,7 @@ void Change::constructing(Slot target) {
     pool->issuer.slots = std::size_t{slot} + 1;
     // The record may have served an earlier pool.
     Relaxed<ObjectRecord::History>& history = pool->slots->objects.ensure(slot).history;
-    history = ObjectRecord::History{0, false, history.get().visit_gap};
+    history = ObjectRecord::History{0, history.get().visit_gap};
     if (slot >= pool->slots->size) pool->slots->size.store(slot + 1, std::memory_order_release);
   }
   if (!intact) report_write_after_destroy(*this);
@@ -114,8 +123,10 @@ void Change::created(std::uint32_t generation) {
 }
 
 void Change::killed(Slot target) noexcept {  // NOLINT(readability-make-member-function-const)
-  record_death(pool->object(target), site_id(*thread, *site), is_sweep(call));
-  if (is_sweep(call)) pool->swept.push_back(target);
+  record_death(pool->object(target), site_id(*thread, *site));
+  if (!is_sweep(call)) return;
+  pool->swept.resize(core->slots.used());
+  if (pool->swept[target] == 0) pool->swept[target] = core->slots.owners(target);
 }
 
 void Change::destructing(Slot target) noexcept {
@@ -135,13 +146,7 @@ void Change::destroying_leased(Slot target) const { report_destroy_under_lease(*
 void Change::exhausted(Shortage shortage) const { report_exhaustion(*this, shortage); }
 
 void Change::refuse_destroy(RawHandle handle) const {
-  if (core->diagnose(handle) == ViolationKind::stale_handle && died_last(*core, handle)) {
-    const auto target = static_cast<Slot>(handle.index);
-    const bool being_destructed = any_outer(*this, [&](const Change& other) {
-      return other.running == Running::destructor && other.slot == target;
-    });
-    if (being_destructed || pool->object(target).history.get().swept) return;
-  }
+  if (core->ended || is_on_its_way_out(*this, handle)) return;
   report_bad_handle(*pool, *core, handle, call, *site);
 }
 

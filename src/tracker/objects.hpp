@@ -68,11 +68,11 @@ inline std::uint8_t visit_gap_at(const ObjectRecord& object, Tick tick) {
   return last < tick ? capture::bucket_of(tick - last) : object.history.get().visit_gap;
 }
 
-inline void record_death(ObjectRecord& object, SiteId site, bool swept) {
+inline void record_death(ObjectRecord& object, SiteId site) {
   const Clock& clock = records.clock;
   const Tick now = clock.now;
   const StackId id = object.head.get().stack;
-  object.history = ObjectRecord::History{id & 0x7fffff, swept, visit_gap_at(object, now)};
+  object.history = ObjectRecord::History{id & 0xffffff, visit_gap_at(object, now)};
   object.death_site = site;
   object.last_event = now;
   object.add_flags(capture::kDead);

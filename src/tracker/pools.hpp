@@ -36,7 +36,8 @@ struct PoolRecord {
   const Change* change = nullptr;  // the innermost
   Call change_call = Call::create;
   Site change_site = Site::unknown();  // of the outermost, where another thread may read it
-  std::vector<Slot> swept;             // by the clear() or teardown that is running
+  // For each slot, which of its owners the running clear() or teardown killed first, or 0.
+  std::vector<std::uint32_t> swept;
 
   SlotMemory memory;
 };

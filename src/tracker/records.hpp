@@ -101,8 +101,7 @@ struct ObjectRecord {
     std::uint32_t flags : 8;   // capture::ObjectFlag
   };
   struct History {
-    std::uint32_t dead_stack : 23;  // of the last object that died in this slot
-    std::uint32_t swept : 1;        // a clear() or teardown that is still running killed that one
+    std::uint32_t dead_stack : 24;  // of the last object that died in this slot
     std::uint32_t visit_gap : 8;    // a bucket: from the visit before the last to `last_event`
   };
 

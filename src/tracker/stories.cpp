@@ -86,6 +86,13 @@ void tell_foreign(Story& story, const PoolRecord& pool, RawHandle handle) {
   }
 }
 
+// Whether an issued, dead handle names the last object that died in its slot.
+bool died_last(const PoolCore& core, RawHandle handle) {
+  const bool reused = core.slots.state(static_cast<Slot>(handle.index)) == SlotState::live;
+  return core.slots.generations().rank(handle.generation) + (reused ? 2 : 1) ==
+         core.slots.owners(handle.index);
+}
+
 void tell_dead(Story& story, const PoolRecord& pool, const PoolCore& core, RawHandle handle,
                Call call) {
   const auto slot = static_cast<Slot>(handle.index);
@@ -99,12 +106,6 @@ void tell_dead(Story& story, const PoolRecord& pool, const PoolCore& core, RawHa
 }
 
 }  // namespace
-
-bool died_last(const PoolCore& core, RawHandle handle) {
-  const bool reused = core.slots.state(static_cast<Slot>(handle.index)) == SlotState::live;
-  return core.slots.generations().rank(handle.generation) + (reused ? 2 : 1) ==
-         core.slots.owners(handle.index);
-}
 
 void report_bad_handle(const PoolRecord& pool, const PoolCore& core, RawHandle handle, Call call,
                        const Site& site) {

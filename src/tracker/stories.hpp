@@ -5,9 +5,6 @@
 
 namespace tenure::detail {
 
-// Whether an issued, dead handle names the last object that died in its slot.
-bool died_last(const PoolCore& core, RawHandle handle);
-
 // null-handle, stale-handle, double-destroy or foreign-handle.
 TENURE_COLD void report_bad_handle(const PoolRecord& pool, const PoolCore& core, RawHandle handle,
                                    Call call, const Site& site);

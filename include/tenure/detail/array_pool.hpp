@@ -40,7 +40,14 @@ class ArrayPool {
     return *this;
   }
 
-  ~ArrayPool() { tear_down(); }
+  // Globals die in an order that few programs control, so a dead pool still answers as an empty
+  // one.
+  ~ArrayPool() {
+    tear_down();
+    const Name freed(static_cast<Name&&>(core_.name));
+    core_.ended = true;
+    keep_stores(this);
+  }
 
   // create(args...) builds a T from up to 16 constructor or aggregate arguments, or from a list in
   // braces. At the pool's limit it is a violation, and try_create(args...) returns null.
@@ -215,9 +222,10 @@ class ArrayPool {
   template <class... Args>
   TENURE_INLINE H insert(Call call, const Site& site, Args&&... args) {
     Change change(observer_, core_, call, site, Grows);
-    if (at_max_size() || !core_.slots.has_room()) [[unlikely]] {
-      if (!make_room(call, change)) return {};
-    }
+    // Growth runs destructors, which may take the new room.
+    while (at_max_size() || !core_.slots.has_room()) [[unlikely]] {
+        if (!make_room(call, change)) return {};
+      }
     const Slot slot = core_.slots.reserve();
     Rollback rollback{[&] {
       change.vacated();
@@ -371,6 +379,9 @@ class ArrayPool {
       } while (destruct_due(kAllFences, change) != 0);
     }
     observer_.leave();
+    objects_ = {};
+    core_.slots = {};
+    waiting_ = {};
   }
 
   SlotArray<T> objects_;

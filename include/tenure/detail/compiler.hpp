@@ -38,7 +38,10 @@ inline bool compare_exchange(std::uint64_t& value, std::uint64_t& expected, std:
   return __atomic_compare_exchange_n(&value, &expected, desired, false, __ATOMIC_RELAXED,
                                      __ATOMIC_RELAXED);
 }
+// Has what was stored in an object reach memory, though its lifetime is ending.
+inline void keep_stores(const void* object) { __asm__ volatile("" : : "r"(object) : "memory"); }
 #else
+inline void keep_stores(const void* /*object*/) {}
 inline unsigned lowest_bit(std::uint64_t bits) {
   return static_cast<unsigned>(std::countr_zero(bits));
 }

@@ -34,7 +34,7 @@ TENURE_ONE_COPY std::uint64_t last_start = 0;  // NOLINT(misc-definitions-in-hea
 
 // Uses neither addresses nor time, so that a program's handles are the same in every run and mode.
 inline Generations choose_generations(unsigned bits, Text name, Seed seed) {
-  std::uint64_t start = scramble(seed.value + 1);
+  std::uint64_t start = scramble(seed.value) + (seed.given ? 1 : 2);
   for (std::size_t i = 0; i < name.size; ++i) {
     start = scramble(start + static_cast<unsigned char>(name.data[i]));
   }

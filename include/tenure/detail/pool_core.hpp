@@ -55,6 +55,7 @@ struct PoolCore {
   PoolOptions options;
   std::size_t slot_limit;  // a fixed pool's capacity, or what the handle's index can count
   Name name;
+  bool ended = false;  // the container's destructor has run
 
   // What is wrong with a handle that is not live.
   ViolationKind diagnose(RawHandle handle) const {

@@ -45,7 +45,7 @@ class Name {
     other.long_ = nullptr;
     return *this;
   }
-  ~Name() { delete[] long_; }
+  constexpr ~Name() { delete[] long_; }
 
   const char* data() const {
     if (constant_ != nullptr) return constant_;
