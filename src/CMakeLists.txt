@@ -47,7 +47,7 @@ set_target_properties(tenure_runtime PROPERTIES
 add_library(tenure_analysis STATIC
   $<TARGET_OBJECTS:tenure_symbols>
   capture/reader.cpp
-  analysis/evidence.cpp analysis/group.cpp analysis/moments.cpp analysis/population.cpp
+  analysis/evidence.cpp analysis/forecast.cpp analysis/group.cpp analysis/moments.cpp analysis/population.cpp
   analysis/verdict.cpp)
 tenure_internal(tenure_analysis)
 target_link_libraries(tenure_analysis PRIVATE PkgConfig::libdw ZLIB::ZLIB)

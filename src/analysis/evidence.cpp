@@ -180,9 +180,10 @@ Outlivers::Outlivers(const Population& population, const Members& candidates,
 }
 
 Members overdue(const Population& population, const Thresholds& thresholds) {
+  const std::uint64_t allowed = thresholds.few_frames(population.capture);
   return those(population.members, [&](const Member& member) {
     const std::optional<Tick> due = population.capture.notes[member.object->note].due;
-    return due && before(population.now, *due) > thresholds.overdue_ticks;
+    return due && before(population.now, *due) > allowed;
   });
 }
 

@@ -8,11 +8,16 @@
 namespace tenure::analysis {
 
 struct Thresholds {
+  // Without frames, one is taken to last a thirtieth of a second.
+  std::uint64_t few_frames(const Capture& capture) const {
+    return capture.counts_frames ? overdue_frames : std::uint64_t{overdue_frames} * 10 / 3;
+  }
+
   Tick shortest_run = 200;    // less is too short to judge
   double idle_share = 0.25;   // of the run, without a use
   double growth_share = 0.2;  // of the run, over which a count must rise
   double outlier_factor = 2;  // times the lifetime of nearly all siblings
-  Tick overdue_ticks = 30;    // after expect_destroyed()
+  Tick overdue_frames = 30;   // after expect_destroyed(); also the longest that a lease should last
   Tick scope_ticks = 60;      // after the end of a scope
 };
 

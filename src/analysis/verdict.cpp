@@ -45,9 +45,10 @@ void weigh(const Population& population, Tick play_ended, const Thresholds& thre
     include(judgement.members, those(members, idle_for(thresholds.idle_share)));
     include(judgement.members, outlivers.members);
   }
-  if (breaks_scopes || accumulates || outlier || !judgement.leak) {
+  if (outlivers.scopes != 0) {
+    judgement.evidence[kOutlivedScope] = true;
     judgement.scopes = outlivers.scopes;
-    judgement.evidence[kOutlivedScope] = outlivers.scopes != 0;
+    judgement.scope_name = population.capture.scopes[outlivers.members.back().object->scope].name;
   }
   judgement.evidence[kIdle] = std::ranges::any_of(
       judgement.members, idle_for(thresholds.idle_share / (judgement.leak ? 2 : 1)));

@@ -20,6 +20,7 @@ struct Judgement {
   Members members;         // the objects in question, without their healthy siblings
   Histogram lifetimes{};   // of the siblings that had died
   std::size_t scopes = 0;  // that were outlived
+  std::string scope_name;  // of the latest
 };
 
 // Nothing, if the group is healthy.

@@ -1,0 +1,81 @@
+#include "compare.hpp"
+
+#include <cmath>
+#include <map>
+#include <utility>
+
+namespace tenure::report {
+namespace {
+
+// How many times longer `now` is, or 1.
+double stretch(const Run& now, const Run& then) {
+  const double ratio = now.frames != 0 && then.frames != 0
+                           ? 1.0 * now.frames / then.frames
+                           : now.seconds / std::max(then.seconds, 0.01);
+  return std::max(ratio, 1.0);
+}
+
+// Beyond what another run of the same program could give: half as much again, and chance.
+bool exceeds(std::uint64_t now, std::uint64_t then, double stretched) {
+  const auto earlier = static_cast<double>(then);
+  return static_cast<double>(now) > (1.5 * earlier + 3 * std::sqrt(earlier)) * stretched;
+}
+
+Run total_of(const Report& report) {
+  Run total;
+  for (const Run& run : report.runs) {
+    total.frames += run.frames;
+    total.seconds += run.seconds;
+  }
+  return total;
+}
+
+bool is_known(const Violation& now, const Violation& then, double stretched) {
+  const auto seen = [&](const Violation::Case& added) {
+    return std::ranges::any_of(then.cases, [&](const Violation::Case& old) {
+      return old.site.function == added.site.function;
+    });
+  };
+  return now.kind == then.kind && now.pool == then.pool && std::ranges::all_of(now.cases, seen) &&
+         now.cases.size() <= then.cases.size() && !exceeds(now.count, then.count, stretched);
+}
+
+}  // namespace
+
+void compare(Report& report, const Report& earlier) {
+  std::map<std::string, const Finding*> old;
+  for (const Finding& finding : earlier.findings) {
+    need_symbols(finding, "comparisons");
+    old[finding.fingerprint] = &finding;
+  }
+  for (Finding& now : std::exchange(report.findings, {})) {
+    need_symbols(now, "comparisons");
+    now.change = Change::added;
+    if (const auto found = old.extract(now.fingerprint)) {
+      const Finding& then = *found.mapped();
+      const double stretched = stretch(report.runs[now.run], earlier.runs[then.run]);
+      const bool worse =
+          now.leak == then.leak ? exceeds(now.count, then.count, stretched) : now.leak;
+      now.change = worse ? Change::worse : Change::same;
+      now.previous_count = then.count;
+      if (then.leak && !now.leak) old[then.fingerprint] = &then;
+    }
+    (now.change == Change::same ? report.known : report.findings).push_back(std::move(now));
+  }
+  // A run that is too short to judge fixes nothing.
+  const bool judged = !std::ranges::all_of(report.runs, &Run::too_short);
+  for (const Finding& then : earlier.findings) {
+    if (judged && old.contains(then.fingerprint))
+      report.fixed.emplace_back(then).change = Change::fixed;
+  }
+
+  const double stretched = stretch(total_of(report), total_of(earlier));
+  for (Violation& now : std::exchange(report.violations, {})) {
+    const bool known = std::ranges::any_of(
+        earlier.violations, [&](const Violation& then) { return is_known(now, then, stretched); });
+    (known ? report.known_violations : report.violations).push_back(std::move(now));
+  }
+  report.compared = true;
+}
+
+}  // namespace tenure::report

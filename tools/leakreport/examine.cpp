@@ -1,0 +1,260 @@
+#include "examine.hpp"
+
+#include <absl/strings/str_format.h>
+#include <absl/strings/str_join.h>
+#include <fnmatch.h>
+
+#include <set>
+
+#include "analysis/forecast.hpp"
+#include "analysis/moments.hpp"
+#include "merge.hpp"
+#include "symbols/printable.hpp"
+#include "words.hpp"
+
+namespace tenure::report {
+namespace {
+
+using analysis::Group;
+using analysis::Judgement;
+using analysis::Member;
+using analysis::Members;
+using capture::Capture;
+
+constexpr std::size_t kCurvePoints = 64;
+constexpr std::size_t kExamples = 3;
+constexpr const char* kEndings[] = {"checkpoint", "exit", "violation", "crash"};
+
+// The first mark of that name from `earliest` on. "name#3" is the third of them all.
+Tick find_mark(const Capture& capture, const std::string& name, Tick earliest) {
+  std::vector<capture::Mark> marks = capture.marks;
+  std::ranges::stable_sort(marks, {}, &capture::Mark::tick);
+  std::map<std::string, int> seen;
+  for (const capture::Mark& mark : marks) {
+    const bool numbered = name == absl::StrFormat("%s#%d", mark.name, ++seen[mark.name]);
+    if ((numbered || name == mark.name) && mark.tick >= earliest) return mark.tick;
+  }
+  const auto quote = [](std::string* out, const auto& entry) { *out += '"' + entry.first + '"'; };
+  throw Error(absl::StrFormat("no mark \"%s\"%s; the capture has %s", name,
+                              earliest != 0 ? " after the one given to --from" : "",
+                              seen.empty() ? "no marks" : absl::StrJoin(seen, ", ", quote)));
+}
+
+class Examiner {
+ public:
+  Examiner(const Capture& capture, const Question& question, Resolver& resolver)
+      : capture_(capture),
+        question_(question),
+        resolver_(resolver),
+        origins_(resolver.resolve(capture)),
+        groups_(analysis::make_groups(capture, origins_.of_stack)),
+        play_ended_(analysis::end_of_play(capture, groups_)),
+        growth_(capture.pools.size()),
+        live_(capture.pools.size()) {}
+
+  Report run() && {
+    const bool too_short = capture_.end < question_.thresholds.shortest_run;
+    report_.runs = {{"", std::filesystem::path(capture_.program).filename(),
+                     kEndings[static_cast<int>(capture_.ending)],
+                     capture_.counts_frames ? capture_.end : 0, capture_.seconds, too_short}};
+    if (question_.from || question_.to) set_window();
+    if (question_.wants_timeline) {
+      report_.timeline = {capture_.end, capture_.span_ticks, {}, capture_.scopes, capture_.marks};
+    }
+    for (std::size_t i = 0; i < groups_.size(); ++i) {
+      if (wanted(origins_.distinct[i].pool)) add_group(groups_[i], origins_.distinct[i]);
+    }
+    add_pools();
+    add_faults();
+    if (!too_short) add_forecasts();
+    return std::move(report_);
+  }
+
+ private:
+  bool wanted(const std::string& pool) const {
+    return question_.pools.empty() ||
+           std::ranges::any_of(question_.pools, [&](const std::string& pattern) {
+             return pattern == pool || fnmatch(pattern.c_str(), pool.c_str(), 0) == 0;
+           });
+  }
+
+  void set_window() {
+    if (question_.from) first_ = find_mark(capture_, *question_.from, 0);
+    // Time goes by ticks, so a mark stands at the start of its own.
+    last_ = question_.to ? std::max(first_ + 1, find_mark(capture_, *question_.to, first_)) - 1
+                         : capture_.end;
+    const auto name = [](const auto& mark, const char* other) {
+      return mark ? '"' + *mark + '"' : other;
+    };
+    report_.window =
+        "between " + name(question_.from, "the start") + " and " + name(question_.to, "the end");
+  }
+
+  analysis::Population at_end_of_play(const Group& group) const {
+    return {capture_, group,
+            analysis::before_cleanup(capture_, group, play_ended_).value_or(capture_.end)};
+  }
+
+  // Of a leak, only the part that was created in the window. Anything else from it is a suspect.
+  std::optional<Judgement> within_window(const Group& group,
+                                         const std::optional<Judgement>& whole) const {
+    const auto inside = [&](const Member& m) { return m.born >= first_ && m.born <= last_; };
+    Judgement part = whole.value_or(Judgement());
+    part.members = analysis::those(part.members, inside);
+    if (part.members.empty()) part = {};
+    if (!part.leak) {
+      const analysis::Population population = at_end_of_play(group);
+      part.moment = population.now;
+      part.lifetimes = population.lifetimes;
+      part.members = analysis::those(population.members, inside);
+    }
+    return part.members.empty() ? std::nullopt : std::optional(part);
+  }
+
+  void add_group(const Group& group, const Origin& origin) {
+    std::optional<Judgement> judgement =
+        analysis::judge(capture_, group, play_ended_, question_.thresholds);
+    const std::uint32_t pool = capture_.stacks[group.stack].pool;
+    const Tick moment = judgement ? judgement->moment : play_ended_;
+    live_[pool] += analysis::range_of(capture_, group, moment, moment).high;
+    if (judgement) growth_[pool] += analysis::growth_rate(*judgement);
+
+    if (!report_.window.empty()) judgement = within_window(group, judgement);
+    if (judgement) report_.findings.push_back(make_finding(origin, *judgement));
+    if (judgement && !origin.missing_symbols.empty()) {
+      warn("no-symbols", origin.missing_symbols,
+           "Callers are missing: " + origin.missing_symbols + ". If it has moved, use --binaries.");
+    }
+    if (report_.timeline) {
+      const Members held = at_end_of_play(group).members;
+      report_.timeline->holdings.push_back(
+          {origin, held.size(), bytes_of(held), group.history.live});
+    }
+  }
+
+  std::uint64_t bytes_of(const Members& members) const {
+    std::uint64_t bytes = 0;
+    for (const Member& member : members) bytes += analysis::bytes_of(capture_, *member.object);
+    return bytes;
+  }
+
+  Finding make_finding(const Origin& origin, const Judgement& judgement) const {
+    const Members& members = judgement.members;
+    Finding finding;
+    static_cast<Origin&>(finding) = origin;
+    finding.leak = judgement.leak;
+    for (std::size_t i = 0; i < judgement.evidence.size(); ++i) {
+      if (judgement.evidence[i]) finding.evidence.emplace_back(analysis::kEvidenceNames[i]);
+    }
+    finding.count = members.size();
+    finding.bytes = bytes_of(members);
+    finding.why = explain(capture_, judgement);
+    if (const double growth = analysis::growth_rate(judgement); growth > 0)
+      finding.rate = rate(capture_, growth);
+    finding.examples = examples_of(judgement);
+    for (std::uint64_t point = 1; point <= kCurvePoints; ++point) {
+      const auto born =
+          std::ranges::upper_bound(members, point * capture_.end / kCurvePoints, {}, &Member::born);
+      finding.curve.push_back(static_cast<std::uint32_t>(born - members.begin()));
+    }
+    for (const Member& member : members)
+      ++finding.ages[capture::bucket_of(judgement.moment - member.born)];
+    finding.lifetimes = judgement.lifetimes;
+    return finding;
+  }
+
+  // The oldest with each of the first few labels; without labels, just the oldest.
+  std::vector<Example> examples_of(const Judgement& judgement) const {
+    std::vector<Example> examples;
+    const Tick now = judgement.moment;
+    const auto add = [&](const Member& member) {
+      const Tick frames = capture_.counts_frames ? 1 : 0;
+      examples.push_back({capture_.notes[member.object->note].label, frames * (now - member.born),
+                          frames * member.idle, capture_.seconds_between(member.born, now),
+                          capture_.seconds_between(now - member.idle, now)});
+    };
+    for (const Member& member : judgement.members) {
+      const std::string& label = capture_.notes[member.object->note].label;
+      if (!label.empty() && std::ranges::count(examples, label, &Example::label) == 0) add(member);
+      if (examples.size() == kExamples) break;
+    }
+    if (examples.empty()) add(judgement.members.front());
+    return examples;
+  }
+
+  void add_pools() {
+    std::map<std::string, PoolTotals> totals;
+    for (const capture::Pool& pool : capture_.pools) {
+      totals[pool.name] = {pool.name, totals[pool.name].created + pool.created,
+                           totals[pool.name].peak + pool.peak};
+    }
+    for (const auto& [name, pool] : totals) {
+      if (wanted(name)) report_.pools.push_back(pool);
+    }
+  }
+
+  void add_faults() {
+    for (const capture::Violation& fault : capture_.violations) {
+      if (!wanted(fault.pool)) continue;
+      const Site site = resolver_.relocated(capture_.sites[fault.site]);
+      const std::uint64_t count = std::max<std::uint64_t>(fault.count, 1);
+      add_violation(report_.violations,
+                    {fault.kind, fault.pool, count, {{site, count, fault.message}}});
+    }
+    for (const capture::LongLease& lease : capture_.long_leases) {
+      if (!wanted(lease.pool) || lease.ticks < question_.thresholds.few_frames(capture_)) continue;
+      const std::string where = place(resolver_.relocated(capture_.sites[lease.site]));
+      warn("long-lease", lease.pool + " " + where,
+           absl::StrFormat("A lease on pool \"%s\", opened at %s, stayed open for %s.", lease.pool,
+                           where, duration(capture_, lease.ticks)));
+    }
+  }
+
+  void add_forecasts() {
+    const auto in = [&](double ticks) {
+      const double seconds =
+          ticks * capture_.seconds_between(0, capture_.end) / std::max<Tick>(capture_.end, 1);
+      return duration(capture_, ticks) +
+             (capture_.counts_frames ? " (" + duration(seconds) + ")" : "");
+    };
+    for (std::size_t i = 0; i < capture_.pools.size(); ++i) {
+      const capture::Pool& pool = capture_.pools[i];
+      if (!wanted(pool.name)) continue;
+      if (const auto ticks = analysis::time_to_fill(capture_, pool, live_[i], growth_[i])) {
+        warn("will-fill", pool.name,
+             absl::StrFormat("At this rate pool \"%s\" will be full, with %s objects, in %s.",
+                             pool.name, number(pool.limit), in(*ticks)));
+      }
+      if (const auto ticks = analysis::time_to_wear_out(capture_, pool)) {
+        warn(
+            "will-wear-out", pool.name,
+            absl::StrFormat("At this rate pool \"%s\" will wear out its %s handles in %s. Give its "
+                            "handle more generation bits.",
+                            pool.name, number(pool.handles), in(*ticks)));
+      }
+    }
+  }
+
+  void warn(const char* kind, const std::string& about, const std::string& message) {
+    add_warning(report_.warnings, {kind, about, message});
+  }
+
+  const Capture& capture_;
+  const Question& question_;
+  Resolver& resolver_;
+  Origins origins_;
+  std::vector<Group> groups_;
+  Tick play_ended_;
+  Tick first_ = 0, last_ = 0;        // of the window
+  std::vector<double> growth_;       // by pool
+  std::vector<std::uint64_t> live_;  // by pool
+  Report report_;
+};
+
+}  // namespace
+
+Report examine(const Capture& capture, const Question& question, Resolver& resolver) {
+  return Examiner(capture, question, resolver).run();
+}
+
+}  // namespace tenure::report

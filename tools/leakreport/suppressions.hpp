@@ -1,0 +1,17 @@
+// Files of `leak:PATTERN` lines, as LeakSanitizer has them. Both functions throw Error.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "report.hpp"
+
+namespace tenure::report {
+
+std::vector<Suppression> parse_suppressions(std::string_view text, const std::string& file);
+
+// Drops the findings that a line matches, and counts them with the first such line.
+void suppress(Report& report, std::vector<Suppression> suppressions);
+
+}  // namespace tenure::report
