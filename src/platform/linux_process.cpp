@@ -2,6 +2,7 @@
 #include <link.h>
 #include <linux/futex.h>
 #include <pthread.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -72,6 +73,15 @@ std::string program_path() {
     return new std::string(std::filesystem::read_symlink("/proc/self/exe", error));
   }();
   return *path;
+}
+
+bool is_last_thread() {
+  // A main thread that has ended has no executable, but is still listed among the threads.
+  char first = 0;
+  if (readlink("/proc/self/exe", &first, 1) == 1) return false;
+  constexpr unsigned own_links = 2;
+  struct stat threads {};
+  return stat("/proc/self/task", &threads) == 0 && threads.st_nlink == own_links + 2;
 }
 
 void at_fork(void (*before)(), void (*in_parent)(), void (*in_child)()) {

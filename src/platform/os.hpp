@@ -16,6 +16,8 @@ using ThreadId = std::uintptr_t;  // never 0
 int process_id();
 ThreadId thread_id();
 std::string program_path();
+// Whether the main thread has ended, and every other but the caller.
+bool is_last_thread();
 // `before` runs ahead of fork(); one of the others runs after it.
 void at_fork(void (*before)(), void (*in_parent)(), void (*in_child)());
 // Runs after the calling thread's thread_local objects are gone, but not in exit(). All callers
@@ -66,6 +68,8 @@ struct SignalHooks {
 // Runs a hook and then whatever the signal would have done. A second call puts the hooks in front
 // of handlers that the program has installed since the first.
 void hook_signals(Signals which, const SignalHooks& hooks);
+// Whether this thread has jumped out of the program's handler of its last crash.
+bool has_left_crash_handler();
 
 // Lets the hooks run when the calling thread overflows its stack, unless it has such room already.
 void lend_signal_stack(std::span<char> memory);
@@ -87,7 +91,8 @@ class SignalsHeld {
 
 constexpr std::size_t kPathBytes = 4096;
 
-// Writes a temporary file, which replaces `path` only if all of it was written.
+// Writes a temporary file, which replaces `path` only if all of it was written. Where the file
+// system allows, it has no name until then, so that a killed process leaves nothing behind.
 class FileReplacement {
  public:
   explicit FileReplacement(const char* path);
@@ -100,12 +105,14 @@ class FileReplacement {
   const char* commit();
 
  private:
+  int open_unnamed();
+  bool give_name();
   void fail(int error);
 
   const char* path_;
   const char* failure_ = nullptr;
   int file_ = -1;
-  bool created_ = false;
+  bool named_ = false;
   char temporary_[kPathBytes + 32] = {};
 };
 

@@ -3,16 +3,23 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <charconv>
 #include <csignal>
 #include <cstdio>
 #include <cstring>
 #include <ctime>
+#include <utility>
 
 #include "platform/os.hpp"
 
 namespace tenure::os {
+namespace {
+
+constexpr std::string_view kOpenFiles = "/proc/thread-self/fd/";
+
+}  // namespace
 
 FileReplacement::FileReplacement(const char* path) : path_(path) {
   struct stat status {};
@@ -20,18 +27,40 @@ FileReplacement::FileReplacement(const char* path) : path_(path) {
     failure_ = "Not a regular file";  // a rename would put the capture in a device's place
     return;
   }
+  file_ = open_unnamed();
   char* end = stpncpy(temporary_, path, kPathBytes);
   *end++ = '.';
   std::memcpy(std::to_chars(end, end + 16, getpid()).ptr, ".tmp", 5);
   unlink(temporary_);
-  file_ = open(temporary_, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-  created_ = file_ >= 0;
-  if (!created_) fail(errno);
+  if (file_ < 0) {
+    file_ = open(temporary_, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    named_ = file_ >= 0;
+  }
+  // A program that has closed its standard output may still print.
+  if (const int low = file_; low >= 0 && low <= STDERR_FILENO) {
+    file_ = fcntl(low, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    close(low);
+  }
+  if (file_ < 0) fail(errno);
 }
 
 FileReplacement::~FileReplacement() {
   if (file_ >= 0) close(file_);
-  if (created_) unlink(temporary_);
+  if (named_) unlink(temporary_);
+}
+
+int FileReplacement::open_unnamed() {
+  const char* slash = std::strrchr(path_, '/');
+  if (slash == nullptr || access(kOpenFiles.data(), X_OK) != 0) return -1;
+  *stpncpy(temporary_, path_, std::min<std::size_t>(slash + 1 - path_, kPathBytes)) = '\0';
+  return open(temporary_, O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666);
+}
+
+bool FileReplacement::give_name() {
+  char link[kOpenFiles.size() + 16] = {};
+  std::to_chars(link + kOpenFiles.copy(link, kOpenFiles.size()), std::end(link), file_);
+  named_ = named_ || linkat(AT_FDCWD, link, AT_FDCWD, temporary_, AT_SYMLINK_FOLLOW) == 0;
+  return named_;
 }
 
 void FileReplacement::write(std::uint64_t offset, const void* data, std::size_t bytes) {
@@ -45,10 +74,11 @@ void FileReplacement::write(std::uint64_t offset, const void* data, std::size_t 
 
 const char* FileReplacement::commit() {
   if (failure_ != nullptr) return failure_;
-  const int closed = close(file_);
-  file_ = -1;
-  if (closed != 0 || std::rename(temporary_, path_) != 0) fail(errno);
-  created_ = failure_ != nullptr;
+  if (give_name() && close(std::exchange(file_, -1)) == 0 && std::rename(temporary_, path_) == 0) {
+    named_ = false;
+  } else {
+    fail(errno);
+  }
   return failure_;
 }
 

@@ -24,6 +24,9 @@ SignalHooks hooks;
 struct sigaction predecessors[kLayers][NSIG];
 int layers_used[NSIG];
 
+// The crash that this thread last met, if that signal is blocked for as long as its handler runs.
+__attribute__((tls_model("initial-exec"))) thread_local int blocked_crash = 0;
+
 bool installed(int signal, Handler handler) {
   struct sigaction present {};
   sigaction(signal, nullptr, &present);
@@ -39,13 +42,15 @@ void on_signal(int signal, siginfo_t* info, void* context) {
 
   const struct sigaction& next = predecessors[Layer][signal];
   if (next.sa_handler == SIG_DFL) {
-    // Called as a function by a later handler, which would have found no handler to call.
-    if (!crash && !installed(signal, on_signal<Layer>)) return;
+    // A later handler may be calling us, with no `info`, where it would have found none to call.
+    const bool chained = !installed(signal, on_signal<Layer>);
+    if (chained && !crash) return;
     std::signal(signal, SIG_DFL);
     // A fault happens again on return, so that a core dump shows the real instruction.
-    if (!crash || signal == SIGTRAP || info == nullptr || info->si_code <= 0) raise(signal);
+    if (chained || !crash || signal == SIGTRAP || info->si_code <= 0) raise(signal);
     return;
   }
+  if (crash) blocked_crash = (next.sa_flags & SA_NODEFER) == 0 ? signal : 0;
   (next.sa_flags & SA_SIGINFO) != 0 ? next.sa_sigaction(signal, info, context)
                                     : next.sa_handler(signal);
   if (crash && signal != SIGABRT && installed(signal, on_signal<Layer>)) hooks.recovered();
@@ -81,6 +86,12 @@ void hook_signals(Signals which, const SignalHooks& new_hooks) {
   hooks = new_hooks;
   std::ranges::for_each(kCrashes, hook);
   if (which == Signals::all) std::ranges::for_each(kInterruptions, hook);
+}
+
+bool has_left_crash_handler() {
+  sigset_t blocked;
+  pthread_sigmask(SIG_SETMASK, nullptr, &blocked);
+  return blocked_crash != 0 && sigismember(&blocked, blocked_crash) == 0;
 }
 
 void lend_signal_stack(std::span<char> memory) {

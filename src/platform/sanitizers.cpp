@@ -1,5 +1,7 @@
 #include "platform/sanitizers.hpp"
 
+#include <dlfcn.h>
+
 #include <cstdint>
 
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
@@ -21,6 +23,7 @@ TENURE_WEAK int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t siz
 namespace tenure::sanitizers {
 
 bool has_address_sanitizer() { return __asan_poison_memory_region != nullptr; }
+bool has_thread_sanitizer() { return AnnotateIgnoreSyncBegin != nullptr; }
 bool has_fuzzer() { return LLVMFuzzerTestOneInput != nullptr; }
 
 void poison(const void* begin, std::size_t bytes) { __asan_poison_memory_region(begin, bytes); }
@@ -35,7 +38,14 @@ void on_address_report(void (*hook)(const void* address)) {
 }
 
 void on_death(void (*hook)()) {
-  if (__sanitizer_set_death_callback != nullptr) __sanitizer_set_death_callback(hook);
+  if (__sanitizer_set_death_callback == nullptr) return;
+  __sanitizer_set_death_callback(hook);
+  // g++ links UBSan as a library of its own, whose hook is hidden behind another sanitizer's.
+  if (void* ubsan = dlopen("libubsan.so.1", RTLD_LAZY | RTLD_NOLOAD)) {
+    void* set = dlsym(ubsan, "__sanitizer_set_death_callback");
+    if (set != nullptr) reinterpret_cast<void (*)(void (*)())>(set)(hook);
+  }
+  dlerror();  // the program must not find our failure there
 }
 
 void add_leak_roots(const void* begin, std::size_t bytes) {

@@ -10,6 +10,7 @@
 namespace tenure::sanitizers {
 
 bool has_address_sanitizer();
+bool has_thread_sanitizer();
 bool has_fuzzer();
 
 // These need AddressSanitizer.
@@ -20,7 +21,7 @@ void unpoison(const void* begin, std::size_t bytes);
 
 // `hook` runs after each of AddressSanitizer's reports, with the address that was accessed.
 void on_address_report(void (*hook)(const void* address));
-// libFuzzer needs this for itself, to save its reproducers.
+// There is one such hook, and the last to ask has it. libFuzzer needs it for its reproducers.
 void on_death(void (*hook)());
 
 // Has LeakSanitizer look for pointers in memory that did not come from malloc.

@@ -57,16 +57,14 @@ std::string take_value(std::string_view& text, const char* name) {
   const std::string_view quote = text.substr(0, 1);
   text.remove_prefix(1);
   std::string value = take_until(text, quote);
-  if (text.empty())
-    throw OptionsError(absl::StrFormat("the value of %s has no closing quote", name));
+  if (text.empty()) throw OptionsError(std::string(name) + " has no closing quote");
   text.remove_prefix(1);
   return value;
 }
 
 }  // namespace
 
-Options parse_options(std::string_view text) {
-  Options options;
+Options parse_options(std::string_view text, Options options) {
   while (true) {
     text.remove_prefix(std::min(text.find_first_not_of(kSeparators), text.size()));
     if (text.empty()) return options;

@@ -20,8 +20,8 @@ struct OptionsError : std::runtime_error {
 };
 
 // The sanitizers' syntax: name=value, separated by colons, commas or white space, with values in
-// quotes if need be. A later value replaces an earlier one. Throws OptionsError.
-Options parse_options(std::string_view text);
+// quotes if need be. A value replaces an earlier one, or that in `options`. Throws OptionsError.
+Options parse_options(std::string_view text, Options options = {});
 
 std::string options_help();
 

@@ -25,11 +25,13 @@ namespace tenure::detail::recorder {
 namespace {
 
 using capture::Ending;
+using namespace std::chrono_literals;
 namespace fs = std::filesystem;
 
 // Never freed, as a signal handler may be reading it.
 struct Destination {
   std::string pattern;  // as it was asked for; empty for a new file in tenure-captures/
+  fs::path directory;   // the working directory at that time
   std::string path;     // absolute, in case the working directory changes
   std::string shown;
   std::atomic<bool> warned = false;
@@ -40,13 +42,16 @@ struct Background {
   std::mutex mutex;
   std::condition_variable wake;
   bool stopping = false;
+  bool stopped = false;
   std::thread thread;
+  Background* orphan = nullptr;  // a parent process's: its thread is gone, but it is no leak
 };
 
 struct State {
   std::atomic<Destination*> destination;  // null while nothing is being recorded
   Destination* inherited;                 // the parent's, in a child that has yet to start its own
   Background* background;
+  Background* orphan;
   std::atomic<Ending> ending;
   std::atomic<os::ThreadId> writer;
   std::atomic<os::ThreadId> crashed;
@@ -91,23 +96,20 @@ void on_recovery() {
   state.crashed = 0;
 }
 
-// libFuzzer saves no reproducer for a signal that already has a handler, or if its death callback
-// is replaced.
+// libFuzzer saves no reproducer for a signal that already has a handler.
 void hook(os::Signals which) {
-  if (sanitizers::has_fuzzer()) return;
-  os::hook_signals(which, {on_crash, on_recovery, save_now});
-  sanitizers::on_death([] {
-    if (state.ending != Ending::exit) on_crash();  // after exit it is only LeakSanitizer
-  });
+  if (!sanitizers::has_fuzzer()) os::hook_signals(which, {on_crash, on_recovery, save_now});
 }
 
 void run(Background& background, bool saved_already) {
   using Seconds = std::chrono::duration<double>;
   const sanitizers::Unseen unseen;
-  const double period = options().checkpoint_seconds > 0 ? options().checkpoint_seconds : 1e6;
+  const double period = options().checkpoint_seconds > 0 ? options().checkpoint_seconds : 1e9;
   const auto now = [] { return static_cast<double>(elapsed_microseconds()) / 1e6; };
-  for (double due = saved_already ? now() + period : 0;;) {
-    const double longest = follow_the_time() ? capture::kSecondsPerTick / 2 : period;
+  double due = saved_already ? now() + period : 0;
+  // A program whose main thread has left by pthread_exit() ends with its last thread.
+  for (bool stopping = false; !stopping && !os::is_last_thread();) {
+    const double longest = follow_the_time() ? capture::kSecondsPerTick / 2 : 0.25;
     if (now() >= due) {
       // A save that is slow for its period leaves the disk at least half of the time.
       const double began = now();
@@ -116,12 +118,17 @@ void run(Background& background, bool saved_already) {
     }
     std::unique_lock lock(background.mutex);
     const Seconds pause(std::min(longest, due - now()));
-    if (background.wake.wait_for(lock, pause, [&] { return background.stopping; })) return;
+    stopping = background.wake.wait_for(lock, pause, [&] { return background.stopping; });
   }
+  const std::lock_guard lock(background.mutex);
+  background.stopped = true;
+  background.wake.notify_all();
 }
 
 void start_background(bool saved_already) {
   if (state.background != nullptr) return;
+  // ThreadSanitizer kills a child that starts a thread, if its parent had several.
+  if (state.orphan != nullptr && sanitizers::has_thread_sanitizer()) return;
   const os::SignalsHeld held;  // they are for the program's threads
   auto* background = state.background = new Background;
   try {
@@ -131,51 +138,67 @@ void start_background(bool saved_already) {
   }
 }
 
+// It never stops if it wants a lock that this thread held when a signal handler called exit().
 void stop_background() {
   const sanitizers::Unseen unseen;
   Background* background = state.background;
   if (background == nullptr || !background->thread.joinable()) return;
+  if (background->thread.get_id() == std::this_thread::get_id()) return;
   std::unique_lock lock(background->mutex);
   background->stopping = true;
-  lock.unlock();
-  background->wake.notify_one();
-  background->thread.join();
-}
-
-void on_exit() {
-  Destination* destination = state.destination;
-  if (destination == nullptr) return;
-  stop_background();
-  follow_the_time();
-  Ending expected = Ending::checkpoint;
-  state.ending.compare_exchange_strong(expected, Ending::exit);
-  if (save(*destination) && destination->pattern.empty()) {
-    std::fprintf(stderr, "tenure: saved %s; run leakreport to read it\n",
-                 destination->shown.c_str());
+  background->wake.notify_all();
+  if (background->wake.wait_for(lock, 500ms, [&] { return background->stopped; })) {
+    background->thread.join();
   }
 }
 
-void locate(Destination& destination, const std::string& pattern) {
+fs::path working_directory() {
+  std::error_code ignored;
+  return fs::current_path(ignored);
+}
+
+// Where the user stands, who reads our messages.
+struct FirstDirectory {
+  fs::path path = working_directory();
+};
+
+void on_exit() {
+  stop_background();
+  Destination* destination = state.destination;
+  if (destination == nullptr) return;
+  follow_the_time();
+  if (os::has_left_crash_handler()) on_recovery();
+  Ending expected = Ending::checkpoint;
+  state.ending.compare_exchange_strong(expected, Ending::exit);
+  if (save(*destination) && destination->pattern.empty()) {
+    os::write_stderr(
+        {"tenure: saved ", destination->shown.c_str(), "; run leakreport to read it\n"});
+  }
+}
+
+void locate(Destination& destination, const std::string& pattern, const fs::path& directory) {
   const std::string pid = std::to_string(os::process_id());
   fs::path path = absl::StrReplaceAll(pattern, {{"%p", pid}});
   std::error_code ignored;  // the first save names what is wrong
   if (pattern.empty()) {
-    fs::create_directory("tenure-captures", ignored);
+    fs::create_directory(directory / "tenure-captures", ignored);
     path = absl::StrFormat(
         "tenure-captures/%s-%s-%s.tenure", fs::path(records.program).filename().string(),
         absl::FormatTime("%Y%m%d-%H%M%S", absl::Now(), absl::LocalTimeZone()), pid);
   }
-  const fs::path absolute = fs::absolute(path, ignored);
+  const fs::path absolute = directory / path;
   const fs::path resolved = fs::weakly_canonical(absolute, ignored);
-  destination.pattern = pattern.empty() ? "" : (fs::absolute(pattern, ignored)).string();
+  destination.pattern = pattern;
+  destination.directory = directory;
   destination.path = resolved.empty() ? absolute : resolved;
-  destination.shown = printable(path.string());
+  const bool moved = directory != immortal<FirstDirectory>().path;
+  destination.shown = printable((moved ? absolute : path).string());
 }
 
-void record_to(const std::string& pattern) {
+void record_to(const std::string& pattern, const fs::path& directory = working_directory()) {
   struct All : std::deque<Destination> {};
   Destination& destination = immortal<All>().emplace_back();
-  locate(destination, pattern);
+  locate(destination, pattern, directory);
   state.destination = &destination;
   state.inherited = nullptr;
 }
@@ -187,7 +210,7 @@ void resume_in_child() {
   if (!pattern.empty() && pattern.string().find("%p") == std::string::npos) {
     pattern.replace_extension(".%p" + pattern.extension().string());
   }
-  record_to(pattern);
+  record_to(pattern, state.inherited->directory);
   start_background(false);
 }
 
@@ -195,7 +218,15 @@ void resume_in_child() {
 
 void on_start() {
   if (is_off()) return;
+  immortal<FirstDirectory>();
   std::atexit(on_exit);  // ahead of every global's destructor, so it runs after them
+  std::at_quick_exit(on_exit);
+  // Only now, so that a hook of the program's own, or libFuzzer's, takes the place of ours.
+  if (!sanitizers::has_fuzzer()) {
+    sanitizers::on_death([] {
+      if (state.ending != Ending::exit) on_crash();  // after exit it is only LeakSanitizer
+    });
+  }
   if (!options().capture) return;
   record_to(*options().capture);
   save_now();
@@ -222,9 +253,16 @@ void on_frame() {
 
 void on_fork() {
   if (Destination* parents = state.destination.exchange(nullptr)) state.inherited = parents;
-  struct Orphans : std::vector<Background*> {};  // their threads are gone, but they are no leak
-  immortal<Orphans>().push_back(std::exchange(state.background, nullptr));
+  if (Background* parents = std::exchange(state.background, nullptr)) {
+    parents->orphan = std::exchange(state.orphan, parents);
+  }
   state.writer = 0;
+}
+
+void on_sanitizer_report() {
+  if (state.ending != Ending::checkpoint) return;
+  on_crash();
+  on_recovery();
 }
 
 void save_now() {
@@ -258,7 +296,11 @@ bool save_capture(detail::Text path) {
   using namespace detail::recorder;
   if (path.size == 0 || is_off()) return start_capture();
   Destination destination;
-  locate(destination, {path.data, path.size});
+  {
+    const detail::TrackerLock lock;
+    locate(destination, {path.data, path.size}, working_directory());
+    start_background(true);  // to keep the time for the next snapshot
+  }
   detail::follow_the_time();
   return save(destination);
 }

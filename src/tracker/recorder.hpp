@@ -11,6 +11,8 @@ void on_frame();
 void on_new_stack();
 
 void on_fork();
+// The program may or may not die of it.
+void on_sanitizer_report();
 
 // These two do nothing unless a capture is being recorded.
 void save_now();

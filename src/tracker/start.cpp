@@ -9,21 +9,30 @@
 #include "tracker/stacks.hpp"
 #include "tracker/stories.hpp"
 
+extern "C" __attribute__((weak, visibility("default"))) const char* tenure_default_options();
+
 namespace tenure::detail {
 namespace {
 
-Options options_from_environment() {
+void read_options(const char* source, const char* text, Options& options) {
   try {
-    const char* text = std::getenv("TENURE_OPTIONS");
-    Options parsed = parse_options(text != nullptr ? text : "");
-    if (parsed.help) std::fputs(options_help().c_str(), stderr);
-    if (!parsed.capture && sanitizers::has_fuzzer()) parsed.capture = "off";
-    return parsed;
+    options = parse_options(text != nullptr ? text : "", options);
   } catch (const OptionsError& error) {
-    std::fprintf(stderr, "tenure: ERROR: TENURE_OPTIONS: %s (help=1 lists the options)\n",
+    std::fprintf(stderr, "tenure: ERROR: %s: %s (help=1 lists the options)\n", source,
                  error.what());
     std::_Exit(2);
   }
+}
+
+Options options_of_this_run() {
+  Options options;
+  if (sanitizers::has_fuzzer()) options.capture = "off";
+  if (tenure_default_options != nullptr) {
+    read_options("tenure_default_options()", tenure_default_options(), options);
+  }
+  read_options("TENURE_OPTIONS", std::getenv("TENURE_OPTIONS"), options);
+  if (options.help) std::fputs(options_help().c_str(), stderr);
+  return options;
 }
 
 void start_child() {
@@ -38,10 +47,12 @@ const Options& options() { return immortal<Options>(); }
 
 void start_runtime_needed_by_TENURE_DEBUG() {
   const TrackerLock lock;
+  // Every plugin calls this as it is loaded, perhaps at the address of one that has just gone.
+  refresh_modules();
   static bool started = false;
   if (std::exchange(started, true)) return;
   elapsed_microseconds();
-  immortal<Options>() = options_from_environment();
+  immortal<Options>() = options_of_this_run();
   records.program = intern(os::program_path());
 
   // Number 0 of each of these means "none".
@@ -51,7 +62,10 @@ void start_runtime_needed_by_TENURE_DEBUG() {
 
   this_thread();
   os::at_fork(TrackerLock::before_fork, TrackerLock::after_fork_in_parent, start_child);
-  sanitizers::on_address_report(explain_address);
+  sanitizers::on_address_report([](const void* address) {
+    explain_address(address);
+    recorder::on_sanitizer_report();
+  });
   recorder::on_start();
 }
 

@@ -25,10 +25,12 @@ void advance_to(std::uint64_t tick) {
 }  // namespace
 
 bool follow_the_time() {
+  if (records.clock.counts_frames) return false;
   const TrackerLock lock;
   if (records.clock.counts_frames) return false;
   constexpr auto microseconds_per_tick = static_cast<std::uint64_t>(capture::kSecondsPerTick * 1e6);
-  advance_to(1 + elapsed_microseconds() / microseconds_per_tick);
+  static const std::uint64_t began = elapsed_microseconds();
+  advance_to(1 + (elapsed_microseconds() - began) / microseconds_per_tick);
   return true;
 }
 
