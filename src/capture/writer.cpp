@@ -48,8 +48,9 @@ class Output {
  private:
   template <class Number>
   static void encode(unsigned char* at, Number value) {
-    for (std::size_t i = 0; i < sizeof value; ++i)
+    for (std::size_t i = 0; i < sizeof value; ++i) {
       at[i] = static_cast<unsigned char>(value >> 8 * i);
+    }
   }
 
   void flush() {
@@ -142,6 +143,8 @@ class Writer {
   }
 
   void write_objects() {
+    const std::size_t stacks = std::min<std::size_t>(records_.stacks.size(), kMostRecords);
+    std::fill_n(written_, stacks, 0);
     records_.slots.for_each([&](const SlotRecords& slots) {
       const std::size_t size = slots.size.load(std::memory_order_acquire);
       for (std::size_t slot = 0; slot < size; ++slot) {
@@ -149,8 +152,14 @@ class Writer {
         if (object != nullptr) write_object(*object, slots.notes.find(slot));
       }
     });
-    for (std::size_t i = 0; i < std::min<std::uint64_t>(records_.burials, kMostGraves); ++i) {
-      if (const Grave* grave = records_.graves.find(i)) write_object(grave->object, &grave->note);
+    // The newest graves, up to what each stack held at its peak: earlier levels add nothing.
+    const std::uint64_t burials = records_.burials;
+    for (std::uint64_t age = 1; age <= std::min<std::uint64_t>(burials, kMostGraves); ++age) {
+      const Grave* grave = records_.graves.find((burials - age) % kMostGraves);
+      const StackId stack = grave != nullptr ? grave->object.head.get().stack : 0;
+      if (stack < stacks && written_[stack] < records_.stacks[stack].peak) {
+        write_object(grave->object, &grave->note);
+      }
     }
     out_.fixed(std::uint8_t{0});
   }
@@ -173,6 +182,7 @@ class Writer {
     const Tick until = dead ? std::min<Tick>(object.last_event, limit_) : limit_;
     const bool passed_over = object.used >= until;
     const Tick used = std::min<Tick>(passed_over ? object.used_before : object.used, limit_ - 1);
+    ++written_[head.stack % kMostRecords];
     out_.fixed(flags);
     out_.number(head.stack);
     out_.number(object.scope);
@@ -231,6 +241,7 @@ class Writer {
     out_.number(ledger.handles);
   }
 
+  static inline std::uint32_t written_[kMostRecords];  // objects, by stack
   const Records& records_;
   const Clock clock_;  // a copy
   Tick limit_;         // the first raw tick that is left out
