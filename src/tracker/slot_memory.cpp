@@ -66,7 +66,9 @@ void SlotMemory::poison_ahead(std::size_t slots) {
 }
 
 void SlotMemory::mirror(std::size_t slot) {
-  if (mirror_ != nullptr) std::memcpy(mirror_ + slot * words() * 8, at(slot), storage_.size);
+  if (mirror_ == nullptr) return;
+  sanitizers::unpoison(at(slot), storage_.size);  // an object may have poisoned parts of itself
+  std::memcpy(mirror_ + slot * words() * 8, at(slot), storage_.size);
 }
 
 void SlotMemory::prepare(Slot slot) {
@@ -80,7 +82,10 @@ void SlotMemory::open(Slot slot, SiteId site) {
   const std::lock_guard lock(exposure.lock);
   ++exposure.holders;
   if (site != 0) exposure.site = site;
-  if (!std::exchange(exposure.addressable, true)) sanitizers::unpoison(at(slot), storage_.size);
+  if (std::exchange(exposure.addressable, true)) return;
+  sanitizers::unpoison(at(slot), storage_.size);
+  // The copy would hide the leak of whatever the object now lets go of.
+  if (mirror_ != nullptr) std::memset(mirror_ + slot * words() * 8, 0, storage_.size);
 }
 
 void SlotMemory::close(Slot slot) {
@@ -107,7 +112,6 @@ void SlotMemory::vacate_poisoned(Slot slot) {
   exposure.addressable = exposure.handed_out = false;
   sanitizers::unpoison(at(slot), storage_.stride);
   fill(slot);
-  mirror(slot);
   sanitizers::poison(at(slot), storage_.stride);
 }
 
