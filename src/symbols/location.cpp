@@ -1,5 +1,6 @@
 #include "symbols/location.hpp"
 
+#include <absl/strings/match.h>
 #include <absl/strings/str_format.h>
 #include <absl/strings/str_replace.h>
 
@@ -18,6 +19,9 @@ bool is_plumbing(const Location& frame) {
   return starts_with_any(frame.name, {"tenure::", "std::", "__gnu_cxx::", "__libc_", "__asan",
                                       "__tsan", "__sanitizer", "__interceptor_"}) ||
          frame.name == "_start" ||
+         // With little debug information, an inlined function's name lacks its namespace.
+         absl::StrContains(frame.file, "include/tenure/") ||
+         absl::StrContains(frame.file, "/include/c++/") ||
          starts_with_any(base_name(frame.module), {"libtenure-runtime.", "libc.so", "libstdc++.",
                                                    "libc++.", "ld-linux", "libasan.", "libtsan."});
 }
