@@ -9,7 +9,7 @@ Options parse_options(int argc, char** argv) {
   Options options;
   CLI::App app{"A small game with two fake leaks. Play it, then run leakreport."};
   auto* minutes = app.add_option("--minutes", options.minutes, "Stop after this much game time")
-                      ->check(CLI::PositiveNumber);
+                      ->check(CLI::Range(0.01, 10000.0));
   app.add_flag("--headless", options.headless, "Play itself at full speed, with no window")
       ->needs(minutes);
   app.add_flag("--repaired", options.repaired, "Run without the leaks");

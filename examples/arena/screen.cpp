@@ -18,6 +18,11 @@ Screen::Video::Video(bool headless) {
     SDL_SetHint(SDL_HINT_FRAMEBUFFER_ACCELERATION, "0");
   }
   check(SDL_Init(SDL_INIT_VIDEO) == 0);
+  // With no display, SDL falls back on a window that nobody can see or close.
+  if (SDL_GetCurrentVideoDriver() == std::string("offscreen")) {
+    SDL_Quit();
+    throw std::runtime_error("there is no display; try --headless --minutes 10");
+  }
 }
 
 Screen::Screen(int width, int height, bool headless) : video_(headless) {
