@@ -54,7 +54,10 @@ Members without_founders(const Population& population, const Members& members) {
 
 Members unused(const Population& population, const Members& members) {
   const std::uint64_t patience = std::max<std::uint64_t>(4 * bound_of(population.rests, 0.97), 8);
-  return those(members, [&](const Member& member) { return member.idle > patience; });
+  return those(members, [&](const Member& member) {
+    return member.idle > patience &&
+           member.idle > std::min(population.age(member) / 4, population.now / 8);
+  });
 }
 
 bool is_leased_while_needed(const Population& population, const Members& members) {
@@ -155,7 +158,7 @@ Outlivers::Outlivers(const Population& population, const Members& candidates,
       bucket_floor(point_of_no_return(population.scope_lags, histogram_of(past, over_for)));
   if (lag > std::max(thresholds.scope_ticks, population.now / 16)) return;
   const Members late =
-      those(past, [&](const Member& member) { return over_for(member) > 2 * lag; });
+      those(past, [&](const Member& member) { return over_for(member) > 4 * lag; });
   members = those(late, [&](const Member& member) { return member.idle >= over_for(member); });
   if (members.empty()) return;
 

@@ -34,14 +34,14 @@ Population::Population(const Capture& source, const Group& whole, Tick moment)
 
     // A lease at the very end, after a long rest, was made to save or to clean up.
     Tick used = object->used;
-    const std::uint64_t rest = bucket_floor(object->use_gap);
-    if (used > now || (now - used <= closing && rest >= 4 * closing)) {
-      const bool only_use = bucket_of(used - object->born) == object->use_gap;
-      used = only_use ? object->born : std::max(before(used, rest), object->born);
-      ++rests[0];
-    } else {
-      ++rests[object->use_gap];
+    std::uint8_t rest = object->use_gap;
+    if (used > now || (now - used <= closing && bucket_floor(rest) >= 4 * closing)) {
+      const bool only_use = bucket_of(used - object->born) == rest;
+      used = only_use ? object->born : std::max(before(used, bucket_floor(rest)), object->born);
+      rest = 0;
     }
+    // Such a lease erases the rest before it. For one that was long in use, this rest stands in.
+    ++rests[rest == 0 && used - object->born > now / 3 ? bucket_of(before(now, used)) : rest];
     const bool swept = object->visit_gap != capture::kNever &&
                        bucket_floor(object->visit_gap) <= object->died - now + now / 8;
     const bool kept =

@@ -1,0 +1,4 @@
+#include "simulation.hpp"
+namespace tenure::simulation {
+std::vector<Scenario> held_out_scenarios() { return {}; }
+}  // namespace tenure::simulation
