@@ -140,10 +140,9 @@ bool are_outliers(const Population& population, const Veterans& veterans,
     octaves += std::max(std::log2((population.now - born) / limit), 0.0);
   }
   // Batches are few, but one that stays while later ones come and go is no longer in play.
-  const bool overtaken =
-      history.occasions >= 4 && near_limit >= 4 * history.occasions &&
-      2 * std::uint64_t{before(history.last_birth, members.front().born)} >= 3 * usual &&
-      octaves > 0;
+  const bool overtaken = history.occasions >= 4 && near_limit >= 4 * history.occasions &&
+                         before(history.last_birth, members.front().born) >= usual &&
+                         population.age(veterans.members.front()) > limit;
   return sharpness * octaves >= 3 || overtaken;
 }
 
