@@ -1,0 +1,104 @@
+// subject FRAMES [PART[=N]...]: a program with whichever leaks and faults a test asks for.
+#include <cstdlib>
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "tenure/pool.hpp"
+#include "tenure/timeline.hpp"
+
+namespace {
+
+struct Texture {
+  int width, height;
+};
+using Id = tenure::Handle<Texture>;
+
+tenure::Pool<Texture> textures{"textures"};
+tenure::FixedPool<int> voices{"voices", 4000};
+tenure::FixedPool<int, tenure::Handle32<int>> sparks{"sparks", 16};
+
+Id make_texture() {
+  return textures.create(1, 1);  // wrapper
+}
+
+void draw_score(int frame, int period) {
+  if (frame % period != 0) return;
+  const Id texture = make_texture();  // score
+  textures.describe(texture, "score " + std::to_string(frame), 1000);
+}
+
+void draw_cursor(int /*frame*/, int /*value*/) { textures.destroy(make_texture()); }
+
+void load_assets(int frame, int count) {
+  for (int i = 0; i < count && frame == 0; ++i) make_texture();  // assets
+}
+
+void play_twice(int /*frame*/, int /*value*/) {
+  voices.create();  // first voice
+  voices.create();  // second voice
+}
+
+void build_tree(int depth) {
+  depth == 0 ? static_cast<void>(make_texture()) : build_tree(depth - 1);
+}
+
+void keep_all(int /*frame*/, int /*value*/) {
+  static tenure::Pool<int> resident{"resident", {.resident = true}};
+  resident.create();
+  textures.keep(make_texture());
+}
+
+void expect_gone(int frame, int when) {
+  if (frame == when) voices.expect_destroyed(voices.create());
+}
+
+void one_scope(int frame, int /*value*/) {
+  if (frame != 100) return;
+  const tenure::Scope dialog{"dialog"};
+  make_texture();
+}
+
+void hold_lease(int frame, int frames) {
+  static tenure::Lease<int> lease;
+  if (frame == 0) lease = voices.lease(voices.create());  // long lease
+  if (frame == frames) lease.reset();
+}
+
+void destroy_twice(int frame, int times) {
+  if (frame >= times) return;
+  const auto voice = voices.create();
+  voices.destroy(voice);
+  voices.destroy(voice);  // second destroy
+}
+
+const std::map<std::string, std::function<void(int frame, int value)>> kParts = {
+    {"score", draw_score},
+    {"cursor", draw_cursor},
+    {"assets", load_assets},
+    {"voices", play_twice},
+    {"tree", [](int frame, int /*value*/) { build_tree(1 + frame % 200); }},
+    {"kept", keep_all},
+    {"overdue", expect_gone},
+    {"scope", one_scope},
+    {"lease", hold_lease},
+    {"sparks", [](int /*frame*/, int /*value*/) { sparks.destroy(sparks.create()); }},
+    {"twice", destroy_twice},
+    {"crash", [](int frame, int when) { frame == when ? std::abort() : void(); }},
+};
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  const std::vector<std::string> words(argv + 2, argv + argc);
+  for (int frame = 0; frame < std::stoi(argv[1]); ++frame) {
+    if (frame % 250 == 0) tenure::mark(frame % 500 == 0 ? "day" : "night");
+    for (const std::string& word : words) {
+      const std::size_t equals = word.find('=');
+      kParts.at(word.substr(0, equals))(
+          frame, equals < word.size() ? std::stoi(word.substr(equals + 1)) : 1);
+    }
+    tenure::frame();
+  }
+}
