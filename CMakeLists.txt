@@ -36,7 +36,7 @@ if(TENURE_RUNTIME)
 
   add_library(tenure_tenure INTERFACE)
   add_library(tenure::tenure ALIAS tenure_tenure)
-  target_link_libraries(tenure_tenure INTERFACE tenure_release $<$<CONFIG:Debug>:tenure_debug>)
+  target_link_libraries(tenure_tenure INTERFACE tenure_release $<$<CONFIG:Debug>:tenure::debug>)
 endif()
 
 if(TENURE_INSTALL)

@@ -12,6 +12,11 @@ Tick active_life(const Population& population, const Member& member) {
   return population.age(member) - member.idle;
 }
 
+// Far longer than objects of this kind are known to rest between two uses.
+std::uint64_t patience_of(const Population& population) {
+  return std::max<std::uint64_t>(4 * bound_of(population.rests, 0.97), 8);
+}
+
 template <class Measure>
 Histogram histogram_of(const Members& members, Measure measure) {
   Histogram histogram{};
@@ -53,7 +58,7 @@ Members without_founders(const Population& population, const Members& members) {
 }  // namespace
 
 Members unused(const Population& population, const Members& members) {
-  const std::uint64_t patience = std::max<std::uint64_t>(4 * bound_of(population.rests, 0.97), 8);
+  const std::uint64_t patience = patience_of(population);
   return those(members, [&](const Member& member) {
     return member.idle > patience &&
            member.idle > std::min(population.age(member) / 4, population.now / 8);
@@ -110,9 +115,10 @@ bool is_growing(const Population& population, const Veterans& veterans, Tick pla
     return false;
   }
   // The latest of their kind are too young, or too busy, to be veterans yet.
-  const Tick youngest = population.age(members.back());
-  const std::uint64_t latency = std::max<std::uint64_t>(
-      veterans.age, std::min(active_life(population, members[members.size() / 2]), youngest));
+  const std::uint64_t settling =
+      active_life(population, members[members.size() / 2]) + patience_of(population);
+  const std::uint64_t latency =
+      std::max(veterans.age, std::min<std::uint64_t>(settling, population.age(members.back())));
   Tick horizon = before(population.now, latency);
   if (members.back().born <= play_ended) horizon = std::min(horizon, play_ended);
   const bool siblings_die = count_from(population.lifetimes) >= 3 * members.size();

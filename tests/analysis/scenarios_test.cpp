@@ -82,5 +82,12 @@ void expect_goal_met(const Score& score) {
 
 TEST_F(Scenarios, Tuning) { expect_goal_met(play("tuning", setting("PROGRAMS", 20))); }
 
+// Each of these programs takes some seconds of real time.
+TEST_F(Scenarios, WithoutFrames) {
+  const Score score = play("tuning", setting("PROGRAMS", 20) / 10, " seconds");
+  EXPECT_GE(score.found, 0.8 * score.leaking);
+  EXPECT_LE(score.false_alarms, 0.1 * score.healthy);
+}
+
 }  // namespace
 }  // namespace tenure::test

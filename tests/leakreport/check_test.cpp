@@ -53,6 +53,16 @@ TEST_F(Check, ABaselineFailsOnlyOnWhatIsNewOrWorse) {
   EXPECT_EQ(status("1000 score=10 twice=50", flags), 1);
 }
 
+TEST_F(Check, TwoCreationsInOneFunctionStayApartWhicheverARunReaches) {
+  play("1000 voices=2", "second.tenure");
+  leakreport("second.tenure -o known.json");
+  EXPECT_EQ(status("1000 voices=1", "--baseline known.json"), 1);
+  EXPECT_THAT(json("run.tenure second.tenure")["findings"], SizeIs(2));
+  play("1000 voices=3");
+  const Json report = json("run.tenure --baseline known.json");
+  EXPECT_LT(report["findings"].at(0)["site"]["line"], report["known"].at(0)["site"]["line"]);
+}
+
 TEST_F(Check, AComparedReportIsItselfABaseline) {
   play("1000 score");
   leakreport("run.tenure -o known.json");

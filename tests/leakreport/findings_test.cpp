@@ -69,7 +69,7 @@ TEST_F(Findings, OutlivingOneScopeIsOnlySuspect) {
 }
 
 TEST_F(Findings, WarningsNameLongLeasesAndPoolsThatWillRunOut) {
-  play("1000 lease=500 voices sparks");
+  play("1000 lease=500 voices=3 sparks");
   EXPECT_THAT(json()["warnings"].dump(),
               AllOf(HasSubstr(marked_place(SUBJECT_SOURCE, "long lease")),
                     HasSubstr("will be full, with 4,000 objects, in 999 frames"),
@@ -132,7 +132,7 @@ TEST_F(Findings, ManyCapturesMergeAndABadOneLosesNothing) {
 
 TEST_F(Findings, DiffOfTwoCapturesSaysWhatIsNewWorseAndFixed) {
   play("1000 score=10 tree assets", "old.tenure");
-  play("1000 score=2 voices assets", "new.tenure");
+  play("1000 score=2 voices=3 assets", "new.tenure");
   const Json diff = json("diff old.tenure new.tenure");
   std::vector<std::string> changes;
   for (const Json& finding : diff["findings"]) changes.push_back(finding["change"]);

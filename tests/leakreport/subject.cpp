@@ -35,9 +35,9 @@ void load_assets(int frame, int count) {
   for (int i = 0; i < count && frame == 0; ++i) make_texture();  // assets
 }
 
-void play_twice(int /*frame*/, int /*value*/) {
-  voices.create();  // first voice
-  voices.create();  // second voice
+void play_voices(int /*frame*/, int which) {
+  if (which != 2) voices.create();
+  if (which != 1) voices.create();
 }
 
 void build_tree(int depth) {
@@ -77,7 +77,7 @@ const std::map<std::string, std::function<void(int frame, int value)>> kParts = 
     {"score", draw_score},
     {"cursor", draw_cursor},
     {"assets", load_assets},
-    {"voices", play_twice},
+    {"voices", play_voices},
     {"tree", [](int frame, int /*value*/) { build_tree(1 + frame % 200); }},
     {"kept", keep_all},
     {"overdue", expect_gone},

@@ -1,8 +1,9 @@
 #include "compare.hpp"
 
 #include <cmath>
-#include <map>
 #include <utility>
+
+#include "origin_index.hpp"
 
 namespace tenure::report {
 namespace {
@@ -43,30 +44,31 @@ bool is_known(const Violation& now, const Violation& then, double stretched) {
 }  // namespace
 
 void compare(Report& report, const Report& earlier) {
-  std::map<std::string, const Finding*> old;
+  OriginIndex old;
+  std::vector<bool> remains;
   for (const Finding& finding : earlier.findings) {
     need_symbols(finding, "comparisons");
-    old[finding.fingerprint] = &finding;
+    old.add(finding, remains.size());
+    remains.push_back(false);
   }
   for (Finding& now : std::exchange(report.findings, {})) {
     need_symbols(now, "comparisons");
     now.change = Change::added;
-    if (const auto found = old.extract(now.fingerprint)) {
-      const Finding& then = *found.mapped();
+    if (const std::optional<std::size_t> number = old.find(now)) {
+      const Finding& then = earlier.findings[*number];
       const double stretched = stretch(report.runs[now.run], earlier.runs[then.run]);
       const bool worse =
           now.leak == then.leak ? exceeds(now.count, then.count, stretched) : now.leak;
       now.change = worse ? Change::worse : Change::same;
       now.previous_count = then.count;
-      if (then.leak && !now.leak) old[then.fingerprint] = &then;
+      remains[*number] = now.leak || !then.leak;
     }
     (now.change == Change::same ? report.known : report.findings).push_back(std::move(now));
   }
   // A run that is too short to judge fixes nothing.
   const bool judged = !std::ranges::all_of(report.runs, &Run::too_short);
-  for (const Finding& then : earlier.findings) {
-    if (judged && old.contains(then.fingerprint))
-      report.fixed.emplace_back(then).change = Change::fixed;
+  for (std::size_t i = 0; judged && i < remains.size(); ++i) {
+    if (!remains[i]) report.fixed.emplace_back(earlier.findings[i]).change = Change::fixed;
   }
 
   const double stretched = stretch(total_of(report), total_of(earlier));

@@ -37,13 +37,13 @@ void Merger::add(Report report) {
   if (merged_.findings.empty()) merged_.findings.reserve(report.findings.size());
   for (Finding& finding : report.findings) {
     finding.run = merged_.runs.size();
-    const auto [entry, is_new] =
-        findings_.try_emplace(finding.fingerprint, merged_.findings.size());
-    if (is_new) {
+    const std::optional<std::size_t> number = findings_.find(finding);
+    findings_.add(finding, number.value_or(merged_.findings.size()));
+    if (!number) {
       merged_.findings.push_back(std::move(finding));
       continue;
     }
-    Finding& known = merged_.findings[entry->second];
+    Finding& known = merged_.findings[*number];
     finding.runs = ++known.runs;
     if (gravity(finding) > gravity(known)) known = std::move(finding);
   }

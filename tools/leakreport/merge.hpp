@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "origin_index.hpp"
 #include "report.hpp"
 
 namespace tenure::report {
@@ -17,7 +18,7 @@ class Merger {
 
  private:
   Report merged_;
-  std::map<std::string, std::size_t> findings_;  // by fingerprint
+  OriginIndex findings_;
   std::map<std::string, PoolTotals> pools_;
 };
 

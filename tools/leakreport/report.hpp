@@ -25,6 +25,7 @@ struct Error : std::runtime_error {
 // Where objects come from.
 struct Origin {
   std::string fingerprint;
+  std::string build;  // stands for the binaries that the stack runs through
   std::string pool;
   Site site;
   std::vector<const Location*> stack;  // the site's callers, innermost first; a Resolver owns them

@@ -4,7 +4,7 @@
 #include <absl/strings/str_format.h>
 #include <zlib.h>
 
-#include <numeric>
+#include "origin_index.hpp"
 
 namespace tenure::report {
 namespace {
@@ -27,14 +27,6 @@ std::string lasting_part(const Origin& origin) {
     if (++frames <= kFramesInFingerprint) absl::StrAppend(&text, "\n", frame->name);
   }
   return text;
-}
-
-std::vector<std::uint64_t> lines_of(const Origin& origin) {
-  std::vector<std::uint64_t> lines = {origin.site.line};
-  for (const Location* frame : origin.stack) {
-    lines.push_back(frame->file.empty() ? frame->offset : frame->line);
-  }
-  return lines;
 }
 
 std::string digest(std::string text) {
@@ -109,6 +101,8 @@ Origin Resolver::origin_of(const capture::Capture& capture, const capture::Stack
     symbolizer_.append(binary, capture::offset_of(frame), frames);
     binaries[binary.path] = &binary;
   }
+  for (const auto& [path, binary] : binaries) origin.build += binary->build_id;
+  origin.build = digest(origin.build);
   symbols::keep_users_frames(frames);
   // A library that calls back into the program may well have no lines, but should be there.
   for (const Location& frame : frames) {

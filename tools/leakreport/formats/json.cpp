@@ -61,6 +61,7 @@ Site site_in(const Json& json) { return {json.at("file"), json.at("function"), j
 Finding finding_in(const Json& json, Resolver& resolver) {
   Finding finding;
   finding.fingerprint = json.at("fingerprint");
+  finding.build = json.value("build", "");
   finding.leak = json.at("verdict") == "leak";
   finding.evidence = json.value("evidence", finding.evidence);
   finding.pool = json.at("pool");
@@ -126,6 +127,7 @@ Json outline(const Finding& finding) {
   json["site"] = json_of(finding.site);
   json["holders"] = Json::array();
   json["examples"] = array_of(finding.examples, example);
+  json["build"] = finding.build;
   json["runs"] = finding.runs;
   if (finding.change != Change::fixed) json["capture"] = finding.run;
   if (finding.change != Change::none) json["change"] = kChanges[static_cast<int>(finding.change)];
