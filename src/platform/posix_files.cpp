@@ -52,7 +52,8 @@ FileReplacement::~FileReplacement() {
 int FileReplacement::open_unnamed() {
   const char* slash = std::strrchr(path_, '/');
   if (slash == nullptr || access(kOpenFiles.data(), X_OK) != 0) return -1;
-  *stpncpy(temporary_, path_, std::min<std::size_t>(slash + 1 - path_, kPathBytes)) = '\0';
+  const auto length = static_cast<std::size_t>(slash + 1 - path_);
+  *stpncpy(temporary_, path_, std::min(length, kPathBytes)) = '\0';
   return open(temporary_, O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666);
 }
 
