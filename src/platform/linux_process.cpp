@@ -75,6 +75,23 @@ std::string program_path() {
   return *path;
 }
 
+ThreadId start_thread(void (*function)()) {
+  const SignalsHeld held;
+  const auto run = [](void* body) -> void* {
+    pthread_setname_np(pthread_self(), "tenure");
+    reinterpret_cast<void (*)()>(body)();
+    return nullptr;
+  };
+  pthread_t thread{};
+  return pthread_create(&thread, nullptr, run, reinterpret_cast<void*>(function)) == 0 ? thread : 0;
+}
+
+void try_join(ThreadId thread) {
+  for (int tries = 0; tries < 500 && pthread_tryjoin_np(thread, nullptr) == EBUSY; ++tries) {
+    sleep_a_millisecond();
+  }
+}
+
 bool is_last_thread() {
   // A main thread that has ended has no executable, but is still listed among the threads.
   char first = 0;

@@ -16,6 +16,11 @@ using ThreadId = std::uintptr_t;  // never 0
 int process_id();
 ThreadId thread_id();
 std::string program_path();
+// A thread that takes no signals. Unlike std::thread, it leaves nothing on the heap for a leak
+// checker to find after fork(). 0 on failure.
+ThreadId start_thread(void (*function)());
+// Gives up after half a second.
+void try_join(ThreadId thread);
 // Whether the main thread has ended, and every other but the caller.
 bool is_last_thread();
 // `before` runs ahead of fork(); one of the others runs after it.

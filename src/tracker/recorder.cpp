@@ -6,12 +6,11 @@
 
 #include <cerrno>
 #include <condition_variable>
-#include <cstdio>
 #include <cstdlib>
 #include <deque>
 #include <filesystem>
+#include <memory>
 #include <mutex>
-#include <thread>
 
 #include "capture/writer.hpp"
 #include "platform/os.hpp"
@@ -25,7 +24,6 @@ namespace tenure::detail::recorder {
 namespace {
 
 using capture::Ending;
-using namespace std::chrono_literals;
 namespace fs = std::filesystem;
 
 // Never freed, as a signal handler may be reading it.
@@ -42,19 +40,18 @@ struct Background {
   std::mutex mutex;
   std::condition_variable wake;
   bool stopping = false;
-  bool stopped = false;
-  std::thread thread;
-  Background* orphan = nullptr;  // a parent process's: its thread is gone, but it is no leak
+  bool started = false;
+  double due = 0;  // the next checkpoint, in seconds
+  os::ThreadId thread = 0;
 };
 
 struct State {
   std::atomic<Destination*> destination;  // null while nothing is being recorded
   Destination* inherited;                 // the parent's, in a child that has yet to start its own
-  Background* background;
-  Background* orphan;
   std::atomic<Ending> ending;
   std::atomic<os::ThreadId> writer;
   std::atomic<os::ThreadId> crashed;
+  bool parent_had_thread;
   bool hooked_at_creation;
   bool hooked_at_frame;
 };
@@ -101,55 +98,46 @@ void hook(os::Signals which) {
   if (!sanitizers::has_fuzzer()) os::hook_signals(which, {on_crash, on_recovery, save_now});
 }
 
-void run(Background& background, bool saved_already) {
-  using Seconds = std::chrono::duration<double>;
+double now() { return static_cast<double>(elapsed_microseconds()) / 1e6; }
+double period() { return options().checkpoint_seconds > 0 ? options().checkpoint_seconds : 1e9; }
+
+void run_background() {
   const sanitizers::Unseen unseen;
-  const double period = options().checkpoint_seconds > 0 ? options().checkpoint_seconds : 1e9;
-  const auto now = [] { return static_cast<double>(elapsed_microseconds()) / 1e6; };
-  double due = saved_already ? now() + period : 0;
+  auto& background = immortal<Background>();
   // A program whose main thread has left by pthread_exit() ends with its last thread.
-  for (bool stopping = false; !stopping && !os::is_last_thread();) {
+  while (!os::is_last_thread()) {
     const double longest = follow_the_time() ? capture::kSecondsPerTick / 2 : 0.25;
-    if (now() >= due) {
-      // A save that is slow for its period leaves the disk at least half of the time.
-      const double began = now();
+    if (const double began = now(); began >= background.due) {
       save_now();
-      due = std::max(began + period, 2 * now() - began);
+      // A save that is slow for its period leaves the disk at least half of the time.
+      background.due = std::max(began + period(), 2 * now() - began);
     }
     std::unique_lock lock(background.mutex);
-    const Seconds pause(std::min(longest, due - now()));
-    stopping = background.wake.wait_for(lock, pause, [&] { return background.stopping; });
+    const std::chrono::duration<double> pause(std::min(longest, background.due - now()));
+    if (background.wake.wait_for(lock, pause, [&] { return background.stopping; })) return;
   }
-  const std::lock_guard lock(background.mutex);
-  background.stopped = true;
-  background.wake.notify_all();
 }
 
 void start_background(bool saved_already) {
-  if (state.background != nullptr) return;
+  auto& background = immortal<Background>();
+  if (std::exchange(background.started, true)) return;
   // ThreadSanitizer kills a child that starts a thread, if its parent had several.
-  if (state.orphan != nullptr && sanitizers::has_thread_sanitizer()) return;
-  const os::SignalsHeld held;  // they are for the program's threads
-  auto* background = state.background = new Background;
-  try {
-    background->thread = std::thread(run, std::ref(*background), saved_already);
-  } catch (const std::system_error& error) {
-    std::fprintf(stderr, "tenure: warning: no thread for checkpoints: %s\n", error.what());
-  }
+  if (state.parent_had_thread && sanitizers::has_thread_sanitizer()) return;
+  background.due = saved_already ? now() + period() : 0;
+  background.thread = os::start_thread(run_background);
+  if (background.thread == 0) os::write_stderr({"tenure: warning: no thread for checkpoints\n"});
 }
 
 // It never stops if it wants a lock that this thread held when a signal handler called exit().
 void stop_background() {
   const sanitizers::Unseen unseen;
-  Background* background = state.background;
-  if (background == nullptr || !background->thread.joinable()) return;
-  if (background->thread.get_id() == std::this_thread::get_id()) return;
-  std::unique_lock lock(background->mutex);
-  background->stopping = true;
-  background->wake.notify_all();
-  if (background->wake.wait_for(lock, 500ms, [&] { return background->stopped; })) {
-    background->thread.join();
-  }
+  auto& background = immortal<Background>();
+  if (background.thread == 0 || background.thread == os::thread_id()) return;
+  std::unique_lock lock(background.mutex);
+  background.stopping = true;
+  lock.unlock();
+  background.wake.notify_one();
+  os::try_join(background.thread);
 }
 
 fs::path working_directory() {
@@ -219,14 +207,11 @@ void resume_in_child() {
 void on_start() {
   if (is_off()) return;
   immortal<FirstDirectory>();
+  immortal<Background>();
   std::atexit(on_exit);  // ahead of every global's destructor, so it runs after them
   std::at_quick_exit(on_exit);
   // Only now, so that a hook of the program's own, or libFuzzer's, takes the place of ours.
-  if (!sanitizers::has_fuzzer()) {
-    sanitizers::on_death([] {
-      if (state.ending != Ending::exit) on_crash();  // after exit it is only LeakSanitizer
-    });
-  }
+  if (!sanitizers::has_fuzzer()) sanitizers::on_death(on_crash);
   if (!options().capture) return;
   record_to(*options().capture);
   save_now();
@@ -253,14 +238,14 @@ void on_frame() {
 
 void on_fork() {
   if (Destination* parents = state.destination.exchange(nullptr)) state.inherited = parents;
-  if (Background* parents = std::exchange(state.background, nullptr)) {
-    parents->orphan = std::exchange(state.orphan, parents);
-  }
+  if (is_off()) return;
+  state.parent_had_thread = state.parent_had_thread || immortal<Background>().started;
+  std::construct_at(&immortal<Background>());  // its thread is gone, and may have held its lock
   state.writer = 0;
 }
 
 void on_sanitizer_report() {
-  if (state.ending != Ending::checkpoint) return;
+  if (state.ending == Ending::crash) return;
   on_crash();
   on_recovery();
 }

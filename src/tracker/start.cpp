@@ -36,7 +36,7 @@ Options options_of_this_run() {
 }
 
 void start_child() {
-  TrackerLock::after_fork_in_child();
+  TrackerLock::after_fork();
   code_epoch = code_epoch + 1;  // so that its first creation reaches the recorder
   recorder::on_fork();
 }
@@ -61,7 +61,7 @@ void start_runtime_needed_by_TENURE_DEBUG() {
   records.scopes.add([](ScopeRecord&) {});
 
   this_thread();
-  os::at_fork(TrackerLock::before_fork, TrackerLock::after_fork_in_parent, start_child);
+  os::at_fork(TrackerLock::before_fork, TrackerLock::after_fork, start_child);
   sanitizers::on_address_report([](const void* address) {
     explain_address(address);
     recorder::on_sanitizer_report();

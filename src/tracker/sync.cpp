@@ -1,31 +1,36 @@
 #include "tracker/sync.hpp"
 
-#include <memory>
-#include <mutex>
-#include <type_traits>
+#include "platform/os.hpp"
 
 namespace tenure::detail {
 namespace {
 
-constinit std::recursive_mutex mutex;
-static_assert(std::is_trivially_destructible_v<std::recursive_mutex>, "it is used after main()");
+// A recursive mutex notes its owner a moment after it is taken. A signal handler that called exit()
+// in that moment would wait for its own thread, so here the two are one step.
+constinit std::atomic<os::ThreadId> owner = 0;
+constinit bool taken_for_fork = false;
+
+// False if this thread has it already.
+bool acquire() {
+  const os::ThreadId self = os::thread_id();
+  for (unsigned tries = 0;; ++tries) {
+    os::ThreadId other = 0;
+    if (owner.compare_exchange_strong(other, self, std::memory_order_acquire)) return true;
+    if (other == self) return false;
+    tries < 100 ? std::this_thread::yield() : os::sleep_a_millisecond();
+  }
+}
+
+void release(bool taken) {
+  if (taken) owner.store(0, std::memory_order_release);
+}
 
 }  // namespace
 
-TrackerLock::TrackerLock() { mutex.lock(); }
-TrackerLock::~TrackerLock() { mutex.unlock(); }
+TrackerLock::TrackerLock() : taken_(acquire()) {}
+TrackerLock::~TrackerLock() { release(taken_); }
 
-void TrackerLock::before_fork() {
-  const sanitizers::Unseen unseen;
-  mutex.lock();
-}
-
-void TrackerLock::after_fork_in_parent() {
-  const sanitizers::Unseen unseen;
-  mutex.unlock();
-}
-
-// The mutex knows its owner by a thread id that the child does not have.
-void TrackerLock::after_fork_in_child() { std::construct_at(&mutex); }
+void TrackerLock::before_fork() { taken_for_fork = acquire(); }
+void TrackerLock::after_fork() { release(taken_for_fork); }
 
 }  // namespace tenure::detail

@@ -54,11 +54,11 @@ class TrackerLock {
   ~TrackerLock();
 
   static void before_fork();
-  static void after_fork_in_parent();
-  static void after_fork_in_child();
+  static void after_fork();
 
  private:
   sanitizers::Unseen unseen_;
+  bool taken_;
 };
 
 // State that is made on first use and never destroyed, since pools may be used after main().
