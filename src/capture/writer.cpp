@@ -155,10 +155,11 @@ class Writer {
     // The newest graves, up to what each stack held at its peak: earlier levels add nothing.
     const std::uint64_t burials = records_.burials;
     for (std::uint64_t age = 1; age <= std::min<std::uint64_t>(burials, kMostGraves); ++age) {
-      const Grave* grave = records_.graves.find((burials - age) % kMostGraves);
-      const StackId stack = grave != nullptr ? grave->object.head.get().stack : 0;
-      if (stack < stacks && written_[stack] < records_.stacks[stack].peak) {
-        write_object(grave->object, &grave->note);
+      const std::size_t grave = (burials - age) % kMostGraves;
+      const ObjectRecord* object = records_.graves.objects.find(grave);
+      const StackId stack = object != nullptr ? object->head.get().stack : 0;
+      if (stack != 0 && stack < stacks && written_[stack] < records_.stacks[stack].peak) {
+        write_object(*object, records_.graves.notes.find(grave));
       }
     }
     out_.fixed(std::uint8_t{0});

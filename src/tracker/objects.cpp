@@ -21,9 +21,11 @@ void annotate(SlotRecords& slots, Slot slot, Edit edit) {
 
 void bury(const SlotRecords& slots, Slot slot) {
   const sanitizers::Unseen unseen;
-  Grave& grave = records.graves.ensure(records.burials++ % kMostGraves);
-  grave.object = slots.objects[slot];
-  if ((grave.object.head.get().flags & capture::kNoted) != 0) grave.note = slots.notes[slot];
+  const std::size_t grave = records.burials++ % kMostGraves;
+  records.graves.objects.ensure(grave) = slots.objects[slot];
+  if ((slots.objects[slot].head.get().flags & capture::kNoted) != 0) {
+    records.graves.notes.ensure(grave) = slots.notes[slot];
+  }
 }
 
 void Observer::describe(Slot slot, Text label, std::uint64_t bytes) const {

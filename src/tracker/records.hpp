@@ -143,12 +143,6 @@ struct SlotRecords {
   std::atomic<std::size_t> size;
 };
 
-// A dead object that may show a report the time before a tidy exit, saved when its slot was reused.
-struct Grave {
-  ObjectRecord object;
-  Note note;
-};
-
 struct ScopeRecord {
   Label name;
   Relaxed<Tick> began, ended;          // `ended` is 0 while it is open
@@ -190,7 +184,8 @@ struct Records {
   Table<MarkRecord> marks;
   Table<ViolationRecord> violations;
   Table<LongLeaseRecord> long_leases;
-  StableArray<Grave> graves;  // a ring
+  // A ring of dead objects whose slots were reused, but that may show the time before a tidy exit.
+  SlotRecords graves;
   std::atomic<std::uint64_t> burials = 0;
 };
 
