@@ -18,7 +18,7 @@ struct ThreadState;
 struct Entered {
   ThreadState* thread = nullptr;
   ScopeId scope = 0;
-  ScopeId previous = 0;
+  std::uint64_t sequence = 0;
 };
 
 #if TENURE_TRACKING

@@ -14,8 +14,16 @@ namespace {
 
 constexpr std::uint32_t kRecentScopes = 128;  // kept for reports even if nothing outlived them
 
+using BySequence = std::map<std::uint64_t, ScopeId>;
+
+ScopeId newest(const BySequence& scopes) {
+  return scopes.empty() ? ScopeId{0} : scopes.rbegin()->second;
+}
+
 struct Scopes {
-  std::map<std::uint64_t, ScopeId> open;  // by sequence
+  BySequence open;
+  std::map<const ThreadState*, BySequence> guards;
+  std::uint64_t guards_made = 0;
   std::vector<ScopeId> spare;
   std::uint64_t begun = 0;
   std::uint64_t next_search = std::uint64_t{2} * kRecentScopes;
@@ -63,22 +71,28 @@ void end_scope(ScopeId scope) noexcept {
   const TrackerLock lock;
   auto& open = immortal<Scopes>().open;
   open.erase(records.scopes[scope].sequence);
-  newest_scope = open.empty() ? ScopeId{0} : open.rbegin()->second;
+  newest_scope = newest(open);
   records.scopes[scope].ended = records.clock.now;
 }
 
 Entered enter_scope(ScopeId scope) {
   if (scope == 0) return {};
   ThreadState& thread = this_thread();
+  const TrackerLock lock;
   ++records.scopes[scope].members;
-  const Entered entered{&thread, scope, thread.entered};
-  thread.entered = scope;
-  return entered;
+  auto& scopes = immortal<Scopes>();
+  BySequence& guards = scopes.guards[&thread];
+  if (thread.entered == 0) guards.clear();  // any that are left came from a thread that has ended
+  thread.entered = guards[++scopes.guards_made] = scope;
+  return {&thread, scope, scopes.guards_made};
 }
 
 void leave_scope(const Entered& entered) noexcept {
   if (entered.thread == nullptr) return;
-  if (entered.thread->entered == entered.scope) entered.thread->entered = entered.previous;
+  const TrackerLock lock;
+  BySequence& guards = immortal<Scopes>().guards[entered.thread];
+  guards.erase(entered.sequence);
+  if (entered.thread->entered != 0) entered.thread->entered = newest(guards);
   leave(entered.scope);
 }
 
