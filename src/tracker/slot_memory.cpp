@@ -8,6 +8,16 @@
 #include "platform/sanitizers.hpp"
 
 namespace tenure::detail {
+namespace {
+
+constexpr std::size_t kFormerArraysKept = 32;
+
+Storage inverted(Storage storage) {
+  storage.base = reinterpret_cast<char*>(~reinterpret_cast<std::uintptr_t>(storage.base));
+  return storage;
+}
+
+}  // namespace
 
 void SlotMemory::unguard() {
   unguarded_ = true;
@@ -18,6 +28,11 @@ void SlotMemory::unguard() {
 void SlotMemory::drop_storage() {
   if (is_leak_root_) sanitizers::remove_leak_roots(storage_.base, storage_.slots * storage_.stride);
   std::free(std::exchange(mirror_, nullptr));
+  if (poisons_ && storage_.base != nullptr) {
+    const TrackerLock lock;
+    if (former_.size() == kFormerArraysKept) former_.erase(former_.begin());
+    former_.push_back(inverted(storage_));
+  }
   is_leak_root_ = false;
   storage_ = {};
 }
@@ -29,12 +44,15 @@ void SlotMemory::settle(const Storage& storage, const PoolCore& core) {
   unguarded_ = false;
   poisons_ = sanitizers::has_address_sanitizer();
   if (storage.base != storage_.base) {
+    if (storage_.base == nullptr) {  // what is left is an earlier pool's
+      const TrackerLock lock;
+      former_.clear();
+      used_ = 0;
+    }
     // Dead slots come along as they are, so that a write to one is still found.
     for (Slot slot = 0; slot < used_; ++slot) {
       if (is_vacant(slot)) std::memcpy(storage.base + slot * storage.stride, at(slot), words() * 8);
     }
-    std::shift_right(outgrown_.begin(), outgrown_.end(), 1);
-    outgrown_[0] = storage_;
     drop_storage();
     storage_ = storage;
     is_leak_root_ = core.options.allocator.allocate != nullptr;
@@ -43,7 +61,7 @@ void SlotMemory::settle(const Storage& storage, const PoolCore& core) {
       mirror_ = static_cast<char*>(std::calloc(storage.slots, words() * 8));
     }
   }
-  if (!poisons_) return;
+  if (!poisons_ || storage_.base == nullptr) return;
   for (Slot slot = 0; slot < used_; ++slot) {
     if (!is_vacant(slot)) mirror(slot);
   }
@@ -55,8 +73,6 @@ void SlotMemory::forget() {
   drop_storage();
   // A lease that exit() has abandoned never closes its slot.
   for (std::size_t slot = 0; poisons_ && slot < used_; ++slot) exposure_[slot].holders = 0;
-  outgrown_ = {};
-  used_ = 0;
 }
 
 void SlotMemory::poison_ahead(std::size_t slots) {
@@ -124,8 +140,8 @@ std::optional<SlotMemory::Location> SlotMemory::locate(const void* address) cons
                     storage.size, moved_away};
   };
   auto location = find(storage_, false);
-  for (const Storage& storage : outgrown_) {
-    if (!location) location = find(storage, true);
+  for (auto former = former_.rbegin(); former != former_.rend() && !location; ++former) {
+    location = find(inverted(*former), true);
   }
   return location;
 }

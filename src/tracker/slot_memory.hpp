@@ -2,10 +2,10 @@
 // also poisoned, unless something holds it open.
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "tenure/detail/pool_core.hpp"
 #include "tracker/records.hpp"
@@ -16,7 +16,7 @@ class SlotMemory {
  public:
   bool poisons() const { return poisons_; }
   const Storage& storage() const { return storage_; }
-  // Whether an object has been built in this slot, or begun.
+  // Whether an object has been built in this slot, or begun. It stays so after forget().
   bool was_used(Slot slot) const { return slot < used_; }
 
   // Makes all of the storage addressable, and keeps it so until settle().
@@ -47,7 +47,7 @@ class SlotMemory {
     Slot slot;
     std::size_t offset;
     std::size_t object_size;
-    bool moved_away;  // in an array that the pool has outgrown
+    bool moved_away;  // in an array that the pool has given back
   };
   std::optional<Location> locate(const void* address) const;
   SiteId last_lease(Slot slot) const;
@@ -91,7 +91,9 @@ class SlotMemory {
   // LeakSanitizer does not look inside poisoned memory, so it is shown a copy of each object.
   char* mirror_ = nullptr;
   StableArray<Exposure> exposure_;
-  std::array<Storage, 8> outgrown_;  // the latest first
+  // What has been given back, the oldest first. The addresses are inverted, lest LeakSanitizer take
+  // them for pointers to whatever is there now.
+  std::vector<Storage> former_;
 };
 
 }  // namespace tenure::detail
