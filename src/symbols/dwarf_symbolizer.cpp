@@ -69,11 +69,11 @@ class RangeIndex {
 
 class Binary {
  public:
-  explicit Binary(const ModuleId& id)
+  Binary(const ModuleId& id, const std::string& file)
       : path_(id.path), session_(dwfl_begin(&kCallbacks), dwfl_end) {
     std::error_code error;
-    if (std::filesystem::is_regular_file(path_, error)) {
-      module_ = dwfl_report_elf(session_.get(), "", path_.c_str(), -1, 0, true);
+    if (std::filesystem::is_regular_file(file, error)) {
+      module_ = dwfl_report_elf(session_.get(), "", file.c_str(), -1, 0, true);
     }
     dwfl_report_end(session_.get(), nullptr, nullptr);
     if (module_ == nullptr) {
@@ -210,7 +210,12 @@ class Binary {
 
   std::vector<Location> resolve(Dwarf_Addr address) {
     Dwarf_Die* unit = units_.find(address);
-    if (unit != nullptr) index_unit_of(*unit);
+    if (unit != nullptr) {
+      // With -gsplit-dwarf the lines are here, and the functions are in a file of their own.
+      Dwarf_Die split{};
+      dwarf_cu_info(unit->cu, nullptr, nullptr, nullptr, &split, nullptr, nullptr, nullptr);
+      index_unit_of(split.addr != nullptr ? split : *unit);
+    }
     Dwarf_Die* function = unit != nullptr ? functions_.find(address) : nullptr;
     std::vector<Dwarf_Die> chain;
     if (function != nullptr) {
@@ -256,7 +261,9 @@ Symbolizer::~Symbolizer() = default;
 
 Binary& Symbolizer::binary(const ModuleId& module) {
   std::unique_ptr<Binary>& opened = binaries_[module];
-  if (opened == nullptr) opened = std::make_unique<Binary>(module);
+  if (opened != nullptr) return *opened;
+  opened = std::make_unique<Binary>(module, module.path + ".debug");
+  if (!opened->problem().empty()) opened = std::make_unique<Binary>(module, module.path);
   return *opened;
 }
 

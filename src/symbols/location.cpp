@@ -1,5 +1,6 @@
 #include "symbols/location.hpp"
 
+#include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_format.h>
 #include <absl/strings/str_replace.h>
@@ -34,30 +35,36 @@ std::string Location::place() const {
 }
 
 std::string plain_name(std::string_view function) {
-  const std::string text = absl::StrReplaceAll(
-      std::string(function),
-      {{"(anonymous namespace)::", ""}, {" const", ""}, {" &&", ""}, {" &", ""}});
-  std::string name;
-  int depth = 0;
+  const std::string text =
+      absl::StrReplaceAll(std::string(function), {{"(anonymous namespace)::", ""},
+                                                  {") const &&", ")"},
+                                                  {") const &", ")"},
+                                                  {") const", ")"},
+                                                  {") &&", ")"},
+                                                  {") &", ")"}});
+  std::string name = "::";
+  int brackets = 0;
+  int angles = 0;  // not counted inside other brackets, where they may be operators
   for (std::size_t i = 0; i < text.size(); ++i) {
     const char c = text[i];
-    if (depth == 0 && name.ends_with("operator") && text.compare(i - 8, 8, "operator") == 0) {
+    const bool outside = brackets == 0 && angles == 0;
+    if (outside && name.ends_with("::operator") && !absl::ascii_isalnum(c) && c != '_') {
       const std::size_t end = std::min(text.find('(', i + 1), text.size());
       name += text.substr(i, std::min(end, text.find(' ', i + 1)) - i);
       i = end - 1;
-    } else if (std::string_view("<({[").find(c) != std::string_view::npos) {
-      ++depth;
-    } else if (std::string_view(">)}]").find(c) != std::string_view::npos) {
-      depth = std::max(depth - 1, 0);
-    } else if (depth == 0 && c == ' ') {
-      if (text[i + 1] != '[') name.clear();  // that was a return type, unless "[clone ...]" follows
-    } else if (depth == 0) {
-      name += c;
+    } else if (absl::StrContains("({[", c)) {
+      ++brackets;
+    } else if (absl::StrContains(")}]", c)) {
+      brackets = std::max(brackets - 1, 0);
+    } else if (brackets == 0 && (c == '<' || c == '>')) {
+      angles = std::max(angles + (c == '<' ? 1 : -1), 0);
+    } else if (outside) {
+      name = c == ' ' ? "::" : name + c;  // a space ends the return type
     }
   }
   // g++ leaves an empty name for a lambda, and clang one that starts with $ or a quote.
   const std::size_t lambda = std::min({name.find("::::"), name.find("::$_"), name.find("::'")});
-  return lambda == std::string::npos ? name : name.substr(0, lambda) + "::(lambda)";
+  return (lambda == std::string::npos ? name : name.substr(0, lambda) + "::(lambda)").substr(2);
 }
 
 void keep_users_frames(std::vector<Location>& stack) {
