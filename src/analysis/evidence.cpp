@@ -12,16 +12,17 @@ Tick active_life(const Population& population, const Member& member) {
   return population.age(member) - member.idle;
 }
 
-// Far longer than objects of this kind are known to rest between two uses.
-std::uint64_t patience_of(const Population& population) {
-  return std::max<std::uint64_t>(4 * bound_of(population.rests, 0.97), 8);
-}
-
 template <class Measure>
 Histogram histogram_of(const Members& members, Measure measure) {
   Histogram histogram{};
   for (const Member& member : members) ++histogram[bucket_of(measure(member))];
   return histogram;
+}
+
+// Far longer than objects of this kind rest and still stand a fair chance of being used again.
+std::uint64_t patience_of(const Population& population) {
+  const Histogram idle = histogram_of(population.members, [](const Member& m) { return m.idle; });
+  return std::max<std::uint64_t>(3 * bucket_floor(point_of_no_return(population.rests, idle)), 8);
 }
 
 // When each batch of members began. Objects born together share their fate, and count as one case.
@@ -47,12 +48,24 @@ bool only_replaced_others(const Population& population, const Members& members) 
 
 // Drops the first objects that the site ever made: a start-up load, or the filling of a cache.
 Members without_founders(const Population& population, const Members& members) {
+  const Capture& capture = population.capture;
+  const Tick first = population.group.history.first_birth;
   auto rest = members.begin();
-  for (Tick last = population.group.history.first_birth, gap = 1;
-       rest != members.end() && before(rest->born, last) <= gap; gap = population.now / 32) {
-    last = rest++->born;
+  if (rest == members.end() || rest->born > first + 1) return members;
+  for (++rest; rest != members.end(); ++rest) {
+    if (rest->born - rest[-1].born <= population.now / 32) continue;
+    // After a pause it is still founding, if it has yet to hold anything else.
+    const auto held =
+        range_of(capture, population.group, first, before(rest->born, capture.span_ticks)).high;
+    if (held > rest - members.begin() || rest->born > population.now / 3) break;
   }
   return {rest, members.end()};
+}
+
+std::size_t scopes_of(const Members& members) {
+  std::set<std::uint16_t> distinct;
+  for (const Member& member : members) distinct.insert(member.object->scope);
+  return distinct.size();
 }
 
 }  // namespace
@@ -104,7 +117,11 @@ bool keeps_rising(const Members& members, Tick horizon, std::size_t least_occasi
   const double all = born_from(0.125);
   const double cases = std::min(all, static_cast<double>(occasions.size()));
   constexpr double steady = 0.5 / 0.875;
-  return late >= all * std::min(0.42, steady - 0.9 / std::sqrt(cases + 1));
+  const auto count = static_cast<double>(occasions.size());
+  const auto late_occasions =
+      static_cast<double>(occasions.end() - std::ranges::lower_bound(occasions, first + whole / 2));
+  return late_occasions >= std::min(count / 4, count / 2 - 1.2 * std::sqrt(count)) &&
+         late >= all * std::min(0.42, steady - 1.3 / std::sqrt(cases + 1));
 }
 
 bool is_growing(const Population& population, const Veterans& veterans, Tick play_ended,
@@ -121,8 +138,9 @@ bool is_growing(const Population& population, const Veterans& veterans, Tick pla
       std::max(veterans.age, std::min<std::uint64_t>(settling, population.age(members.back())));
   Tick horizon = before(population.now, latency);
   if (members.back().born <= play_ended) horizon = std::min(horizon, play_ended);
-  const bool siblings_die = count_from(population.lifetimes) >= 3 * members.size();
-  return keeps_rising(members, horizon, siblings_die ? 3 : 4,
+  const bool goes_on =
+      population.group.history.last_birth > members.back().born + population.now / 100;
+  return keeps_rising(members, horizon, goes_on ? 3 : 4,
                       static_cast<Tick>(thresholds.growth_share * population.now));
 }
 
@@ -168,9 +186,7 @@ Outlivers::Outlivers(const Population& population, const Members& candidates,
   if (members.empty()) return;
 
   const std::vector<capture::Scope>& all = population.capture.scopes;
-  std::set<std::uint16_t> distinct;
-  for (const Member& member : members) distinct.insert(member.object->scope);
-  scopes = distinct.size();
+  scopes = scopes_of(members);
   std::size_t namesakes = 0;
   Tick last_end = 0;
   for (const capture::Scope& scope : all) {
@@ -179,12 +195,14 @@ Outlivers::Outlivers(const Population& population, const Members& candidates,
     last_end = std::max(last_end, std::min(scope.ended.value_or(population.now), population.now));
   }
 
-  const std::uint64_t in_time = count_from(population.scope_lags);
-  against_habit = in_time >= members.size() && !without_founders(population, members).empty() &&
-                  !only_replaced_others(population, members) &&
-                  (scopes > 1 || (namesakes > 3 && over_for(members.front()) > population.now / 8));
+  const Members strays = unused(population, without_founders(population, members));
+  const bool stand_out = !strays.empty() && count_from(population.scope_lags) >= members.size() &&
+                         !only_replaced_others(population, members);
+  against_habit = stand_out && (scopes_of(strays) > 1 ||
+                                (namesakes > 3 && over_for(strays.front()) > population.now / 8));
   const bool revived = 10 * (late.size() - members.size()) > late.size();
-  habitual = scopes > 1 && !revived && keeps_rising(candidates, last_end, 2, 0);
+  habitual = scopes > 1 && !revived &&
+             keeps_rising(Veterans(population, candidates).members, last_end, 2, 0);
 }
 
 Members overdue(const Population& population, const Thresholds& thresholds) {

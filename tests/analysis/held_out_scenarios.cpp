@@ -7,8 +7,10 @@
 #include "simulation.hpp"
 #include "tenure/timeline.hpp"
 
-namespace tenure::simulation {
+namespace simulation {
 namespace {
+
+using tenure::Scope;
 
 using Things = std::deque<Thing>;
 
@@ -49,10 +51,8 @@ Step burst(Site& s, double when, int count, const Step& arrive) {
   };
 }
 
-// The lost and the healthy share a creation stack here, which leak() beside make() would not.
 Thing spawn(Site& s, bool lost, double life, double used_for) {
-  s.leaked += lost ? 1 : 0;
-  return s.make(lost ? kForever : life, used_for);
+  return s.make(lost ? s.lost() : life, used_for);
 }
 
 // Objects that are needed for a few frames, and are then destroyed unless `lost` says otherwise.
@@ -89,7 +89,8 @@ Step loses_between(Site& s, double from, double to) {
 }
 
 constexpr Scenario kScenarios[] = {
-    {"hud-remakes-its-text-every-frame", [](Site& s) -> Step { return [&s] { s.leak(1); }; }},
+    {"hud-remakes-its-text-every-frame",
+     [](Site& s) -> Step { return [&s] { s.make(s.lost(), 1); }; }},
     {"reconnect-abandons-the-old-socket",
      [](Site& s) -> Step {
        return [&s, gap = s.world.frames / s.scale(8, 30), next = 0.0]() mutable {
@@ -126,7 +127,7 @@ constexpr Scenario kScenarios[] = {
     {"level-music-is-never-unloaded",
      [](Site& s) {
        auto track = std::make_shared<Thing>();
-       return all({each_level(s, [=, &s] { *track = s.leak(); }),
+       return all({each_level(s, [=, &s] { *track = s.make(s.lost()); }),
                    events(s, 200, 2000, [=, &s] { s.use(*track); })});
      }},
     {"level-unload-skips-attached-props",
@@ -389,4 +390,4 @@ std::vector<Scenario> held_out_scenarios() {
   return {std::begin(kScenarios), std::end(kScenarios)};
 }
 
-}  // namespace tenure::simulation
+}  // namespace simulation

@@ -11,7 +11,7 @@
 
 #include "tenure/timeline.hpp"
 
-namespace tenure::simulation {
+namespace simulation {
 
 double Random::real(double low, double high) {
   return low + (high - low) * std::ldexp(static_cast<double>(engine_() >> 11), -53);
@@ -43,9 +43,9 @@ Thing Site::make(double life, double used_for) {
   return thing;
 }
 
-Thing Site::leak(double used_for) {
+double Site::lost() {
   ++leaked;
-  return make(kForever, used_for);
+  return kForever;
 }
 
 void Site::at_rate(double rate, const std::function<void()>& action) {
@@ -82,6 +82,8 @@ void Site::clean_up(double share, bool leases) {
 }
 
 namespace {
+
+using tenure::Scope;
 
 class Program {
  public:
@@ -136,7 +138,7 @@ class Program {
 
  private:
   void tick() const {
-    if (!by_clock_) return frame();
+    if (!by_clock_) return tenure::frame();
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
 
@@ -148,10 +150,10 @@ class Program {
 };
 
 }  // namespace
-}  // namespace tenure::simulation
+}  // namespace simulation
 
 int main(int argc, char** argv) {
-  using namespace tenure::simulation;
+  using namespace simulation;
   if (argc < 3) return 2;
   Program program(argv[1] == std::string("tuning") ? tuning_scenarios() : held_out_scenarios(),
                   std::stoull(argv[2]), argc > 3);

@@ -12,7 +12,7 @@
 
 #include "tenure/pool.hpp"
 
-namespace tenure::simulation {
+namespace simulation {
 
 // The same on every standard library, which its distributions are not.
 class Random {
@@ -42,7 +42,7 @@ struct World {
   bool level_begins = false;  // in this frame
 };
 
-using Thing = Handle<int>;
+using Thing = tenure::Handle<int>;
 
 // How long an object lives: a number of frames, or one of these.
 constexpr double kForever = std::numeric_limits<int>::max();  // until the clean-up after play
@@ -55,8 +55,9 @@ class Site : public Random {
 
   // An object that is leased every `use_period` frames for its first `used_for` frames.
   Thing make(double life, double used_for = 0);
-  // The same, for an object that should have died and will not.
-  Thing leak(double used_for = 0);
+  // The life of an object that should die and will not. One call of make() can so serve both kinds,
+  // and leave the creation stack no clue.
+  double lost();
   void use(Thing thing) const { pool.try_lease(thing); }
   void kill(Thing thing) { pool.destroy(pool.contains(thing) ? thing : Thing()); }
   // Calls `action` a random number of times, `rate` on average.
@@ -68,7 +69,7 @@ class Site : public Random {
   void clean_up(double share, bool leases);
 
   const World& world;
-  Pool<int> pool;
+  tenure::Pool<int> pool;
   int use_period;
   int level_lag = 0;   // up to so many frames from the end of a level to the death of its objects
   bool swept = false;  // each() goes over the pool on every frame
@@ -87,9 +88,9 @@ struct Scenario {
   Step (*start)(Site& site);
 };
 
-// A site leaks if it has called leak(). The rules were tuned on the first list; the second was
+// A site leaks if it has called lost(). The rules were tuned on the first list; the second was
 // written afterwards, without sight of them.
 std::vector<Scenario> tuning_scenarios();
 std::vector<Scenario> held_out_scenarios();
 
-}  // namespace tenure::simulation
+}  // namespace simulation

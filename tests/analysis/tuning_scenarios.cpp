@@ -4,7 +4,7 @@
 
 #include "simulation.hpp"
 
-namespace tenure::simulation {
+namespace simulation {
 namespace {
 
 // A rate that gives so many events in the whole of play.
@@ -22,7 +22,7 @@ Step traffic(Site& s, double rate, const std::function<bool()>& leaks) {
   return [=, &s] {
     s.at_rate(rate, [&] {
       const double life = bounded ? s.real(0.5, 1.5) * mean : s.exponential(mean);
-      leaks() ? s.leak(leased ? life : 0) : s.make(life, leased ? life : 0);
+      s.make(leaks() ? s.lost() : life, leased ? life : 0);
     });
   };
 }
@@ -41,8 +41,10 @@ Step levels(Site& s, const std::function<int(int size)>& leaks) {
     if (!s.world.level_begins) return;
     const auto count = static_cast<int>(size * s.real(0.6, 1.4));
     const int lost = leaks(count);
-    for (int i = 0; i < lost; ++i) s.leak(leased ? level_length(s) * 0.4 : 0);
-    for (int i = lost; i < count; ++i) s.make(kLevel, leased ? kForever : 0);
+    for (int i = 0; i < count; ++i) {
+      const double used_for = i < lost ? level_length(s) * 0.4 : kForever;
+      s.make(i < lost ? s.lost() : kLevel, leased ? used_for : 0);
+    }
   };
 }
 
@@ -100,24 +102,24 @@ std::vector<Scenario> leaking() {
   return {
       {"every-frame",
        [](Site& s) -> Step {
-         return [&, used = s.whole(0, 1) * s.scale(1, 60)] { s.leak(used); };
+         return [&, used = s.whole(0, 1) * s.scale(1, 60)] { s.make(s.lost(), used); };
        }},
       {"rare",
        [](Site& s) -> Step {
          return [&, rate = in_all(s, 10, 80), used = s.whole(0, 1) * s.scale(1, 100)] {
-           s.at_rate(rate, [&] { s.leak(used); });
+           s.at_rate(rate, [&] { s.make(s.lost(), used); });
          };
        }},
       {"begins-late",
        [](Site& s) -> Step {
          return [&, from = s.real(0.2, 0.7), rate = in_all(s, 60, 3000)] {
-           s.at_rate(s.world.progress() > from ? rate : 0, [&] { s.leak(); });
+           s.at_rate(s.world.progress() > from ? rate : 0, [&] { s.make(s.lost()); });
          };
        }},
       {"in-waves",
        [](Site& s) -> Step {
          return [&, rate = in_all(s, 8, 40)] {
-           s.at_rate(rate, [&] { s.at_rate(30, [&] { s.leak(5); }); });
+           s.at_rate(rate, [&] { s.at_rate(30, [&] { s.make(s.lost(), 5); }); });
          };
        }},
       {"tiny-fraction", [](Site& s) { return fraction(s, 4, 20); }},
@@ -131,7 +133,7 @@ std::vector<Scenario> leaking() {
        [](Site& s) -> Step {
          return [&, share = s.scale(0.03, 0.2), median = s.scale(3, 30)] {
            s.at_rate(0.5, [&] {
-             s.chance(share) ? s.leak() : s.make(median * std::exp(1.3 * s.normal()));
+             s.make(s.chance(share) ? s.lost() : median * std::exp(1.3 * s.normal()));
            });
          };
        }},
@@ -156,14 +158,15 @@ std::vector<Scenario> leaking() {
       {"lone-object-per-level",
        [](Site& s) -> Step {
          return [&, used = s.whole(0, 1) * level_length(s) / 2] {
-           if (s.world.level_begins) s.leak(used);
+           if (s.world.level_begins) s.make(s.lost(), used);
          };
        }},
       {"behind-a-wrapper",
        [](Site& s) {
          const Step healthy = traffic(s, 1, [] { return false; });
-         return both(healthy,
-                     [&, rate = in_all(s, 15, 500)] { s.at_rate(rate, [&] { s.leak(); }); });
+         return both(healthy, [&, rate = in_all(s, 15, 500)] {
+           s.at_rate(rate, [&] { s.make(s.lost()); });
+         });
        }},
       {"swept-fraction",
        [](Site& s) {
@@ -173,13 +176,14 @@ std::vector<Scenario> leaking() {
       {"swept-after-use",
        [](Site& s) -> Step {
          s.swept = true;
-         return
-             [&, rate = in_all(s, 20, 300)] { s.at_rate(rate, [&] { s.leak(s.real(40, 200)); }); };
+         return [&, rate = in_all(s, 20, 300)] {
+           s.at_rate(rate, [&] { s.make(s.lost(), s.real(40, 200)); });
+         };
        }},
       {"unbounded-cache",
        [](Site& s) -> Step {
          return [&, rate = in_all(s, 200, 5000)] {
-           s.at_rate(rate, [&] { s.leak(s.exponential(15)); });
+           s.at_rate(rate, [&] { s.make(s.lost(), s.exponential(15)); });
          };
        }},
   };
@@ -329,4 +333,4 @@ std::vector<Scenario> tuning_scenarios() {
   return all;
 }
 
-}  // namespace tenure::simulation
+}  // namespace simulation

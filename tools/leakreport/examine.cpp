@@ -148,6 +148,7 @@ class Examiner {
     }
     finding.count = members.size();
     finding.bytes = bytes_of(members);
+    finding.since = members.front().born;
     finding.why = explain(capture_, judgement);
     if (const double growth = analysis::growth_rate(judgement); growth > 0)
       finding.rate = rate(capture_, growth);

@@ -50,6 +50,7 @@ struct Finding : Origin {
   bool leak = false;
   std::vector<std::string> evidence;
   std::uint64_t count = 0, bytes = 0;
+  Tick since = 0;  // when the oldest was created
   std::string why;
   std::string rate;  // "+41 a minute", if it is growing
   std::vector<Example> examples;
