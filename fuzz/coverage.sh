@@ -1,0 +1,34 @@
+#!/usr/bin/env bash
+# Which lines of the pools and the slot table the corpus of the two model targets reaches.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+# shellcheck source=/dev/null
+source fuzz/common.sh
+
+out=build/coverage
+build $out '-fprofile-instr-generate -fcoverage-mapping' debug release
+for target in debug release; do
+  mkdir -p "build/fuzz/corpus/$target"
+  LLVM_PROFILE_FILE=$out/$target.raw "$out/fuzz/fuzz_$target" -runs=0 -verbosity=0 \
+    "build/fuzz/corpus/$target" "fuzz/corpus/$target"
+  llvm-profdata merge "$out/$target.raw" -o "$out/$target.profile"
+  llvm-cov export -format=lcov -instr-profile="$out/$target.profile" "$out/fuzz/fuzz_$target" \
+    include/tenure/{handle,lease,pool}.hpp include/tenure/detail >"$out/$target.lcov"
+done
+
+# A line counts if either mode reaches it.
+awk -F '[:,]' '
+  /^SF:/ { file = $2; sub(/.*include\/tenure\//, "", file) }
+  /^DA:/ { hits[file, $2] += $3; if (!seen[file, $2]++) lines[file] = lines[file] " " $2 }
+  END {
+    for (file in lines) {
+      count = split(lines[file], numbers, " ")
+      reached = 0; rest = ""
+      for (i = 1; i <= count; ++i) if (hits[file, numbers[i]]) ++reached; else rest = rest " " numbers[i]
+      printf "%-30s %4d of %4d %s\n", file, reached, count, rest ? " not" rest : "" | "sort"
+      all += count; all_reached += reached
+    }
+    close("sort")
+    printf "%d of %d lines: %.1f%%\n", all_reached, all, 100 * all_reached / all
+    exit all_reached < 0.95 * all
+  }' $out/{debug,release}.lcov
