@@ -48,18 +48,20 @@ bool only_replaced_others(const Population& population, const Members& members) 
 
 // Drops the first objects that the site ever made: a start-up load, or the filling of a cache.
 Members without_founders(const Population& population, const Members& members) {
-  const Capture& capture = population.capture;
-  const Tick first = population.group.history.first_birth;
-  auto rest = members.begin();
-  if (rest == members.end() || rest->born > first + 1) return members;
-  for (++rest; rest != members.end(); ++rest) {
-    if (rest->born - rest[-1].born <= population.now / 32) continue;
-    // After a pause it is still founding, if it has yet to hold anything else.
-    const auto held =
-        range_of(capture, population.group, first, before(rest->born, capture.span_ticks)).high;
-    if (held > rest - members.begin() || rest->born > population.now / 3) break;
+  const Members& all = population.members;
+  if (all.empty() || all.front().born > population.group.history.first_birth + 1) return members;
+  // Founding goes on while two of these three hold.
+  std::size_t count = 1;
+  for (; count < all.size(); ++count) {
+    const Tick born = all[count].born;
+    const Tick earlier = before(born, population.capture.span_ticks);
+    const bool unbroken = born - all[count - 1].born <= population.now / 32;
+    const bool early = born <= population.now / 3;
+    const bool alone =
+        range_of(population.capture, population.group, earlier, earlier).high <= count;
+    if (unbroken != early ? !alone : !early) break;
   }
-  return {rest, members.end()};
+  return those(members, [&](const Member& member) { return member.born > all[count - 1].born; });
 }
 
 std::size_t scopes_of(const Members& members) {
@@ -196,7 +198,10 @@ Outlivers::Outlivers(const Population& population, const Members& candidates,
   }
 
   const Members strays = unused(population, without_founders(population, members));
-  const bool stand_out = !strays.empty() && count_from(population.scope_lags) >= members.size() &&
+  // Where few of a site's objects fall into any scope, they do so by chance.
+  const std::uint64_t in_scopes = count_from(population.scope_lags);
+  const bool stand_out = !strays.empty() && in_scopes >= members.size() &&
+                         2 * in_scopes >= count_from(population.lifetimes) &&
                          !only_replaced_others(population, members);
   against_habit = stand_out && (scopes_of(strays) > 1 ||
                                 (namesakes > 3 && over_for(strays.front()) > population.now / 8));

@@ -1,6 +1,6 @@
 find_package(nlohmann_json CONFIG REQUIRED)
 
-add_executable(simulation simulation.cpp tuning_scenarios.cpp held_out_scenarios.cpp)
+add_executable(simulation simulation.cpp pattern_scenarios.cpp story_scenarios.cpp held_out_scenarios.cpp)
 target_link_libraries(simulation PRIVATE tenure::debug)
 set_source_files_properties(simulation.cpp PROPERTIES COMPILE_OPTIONS -O2)
 

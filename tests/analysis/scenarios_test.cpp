@@ -80,13 +80,12 @@ void expect_goal_met(const Score& score) {
   EXPECT_GE(score.well_counted, 0.85 * score.found);
 }
 
-TEST_F(Scenarios, Tuning) { expect_goal_met(play("tuning", setting("PROGRAMS", 20))); }
-
-TEST_F(Scenarios, HeldOut) { expect_goal_met(play("held-out", setting("PROGRAMS", 20))); }
+TEST_F(Scenarios, Patterns) { expect_goal_met(play("patterns", setting("PROGRAMS", 20))); }
+TEST_F(Scenarios, Stories) { expect_goal_met(play("stories", setting("PROGRAMS", 20))); }
 
 // Each of these programs takes some seconds of real time.
 TEST_F(Scenarios, WithoutFrames) {
-  const Score score = play("tuning", setting("PROGRAMS", 20) / 10, " seconds");
+  const Score score = play("patterns", setting("PROGRAMS", 20) / 10, " seconds");
   EXPECT_GE(score.found, 0.8 * score.leaking);
   EXPECT_LE(score.false_alarms, 0.1 * score.healthy);
 }

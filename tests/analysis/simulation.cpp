@@ -1,4 +1,4 @@
-// simulation tuning|held-out SEED [seconds]: plays one program, and prints "pool leaked" lines.
+// simulation LIST SEED [seconds]: plays one program, and prints "pool leaked" lines.
 #include "simulation.hpp"
 
 #include <chrono>
@@ -155,8 +155,10 @@ class Program {
 int main(int argc, char** argv) {
   using namespace simulation;
   if (argc < 3) return 2;
-  Program program(argv[1] == std::string("tuning") ? tuning_scenarios() : held_out_scenarios(),
-                  std::stoull(argv[2]), argc > 3);
+  const std::map<std::string, std::vector<Scenario>> lists = {{"patterns", pattern_scenarios()},
+                                                              {"stories", story_scenarios()},
+                                                              {"held-out", held_out_scenarios()}};
+  Program program(lists.at(argv[1]), std::stoull(argv[2]), argc > 3);
   program.play();
   program.leave();
   program.print_truth();

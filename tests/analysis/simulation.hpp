@@ -88,9 +88,10 @@ struct Scenario {
   Step (*start)(Site& site);
 };
 
-// A site leaks if it has called lost(). The rules were tuned on the first list; the second was
+// A site leaks if it has called lost(). The rules were tuned on the first two lists; the third was
 // written afterwards, without sight of them.
-std::vector<Scenario> tuning_scenarios();
+std::vector<Scenario> pattern_scenarios();
+std::vector<Scenario> story_scenarios();
 std::vector<Scenario> held_out_scenarios();
 
 }  // namespace simulation

@@ -1,4 +1,4 @@
-// The scenarios that the rules were tuned on.
+// A scenario for each bare pattern of leaking, and of healthy behaviour that resembles one.
 #include <algorithm>
 #include <cmath>
 
@@ -173,6 +173,13 @@ std::vector<Scenario> leaking() {
          s.swept = true;
          return fraction(s, 8, 300);
        }},
+      {"swept-every-nth",
+       [](Site& s) {
+         s.swept = true;
+         return traffic(s, 1, [n = s.world.frames / s.whole(10, 300), i = 0]() mutable {
+           return i++ % n == 0;
+         });
+       }},
       {"swept-after-use",
        [](Site& s) -> Step {
          s.swept = true;
@@ -327,7 +334,7 @@ std::vector<Scenario> healthy() {
 
 }  // namespace
 
-std::vector<Scenario> tuning_scenarios() {
+std::vector<Scenario> pattern_scenarios() {
   std::vector<Scenario> all = leaking();
   std::ranges::copy(healthy(), std::back_inserter(all));
   return all;
