@@ -4,15 +4,15 @@
 # shellcheck disable=SC2034
 targets=(debug release capture options arena)
 # Tracing comparisons costs more than it gives where there are no magic numbers to guess.
-sanitizers='-O1 -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all'
-sanitizers+=' -fno-sanitize-coverage=trace-cmp'
+flags='-O1 -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all'
+flags+=' -fno-sanitize-coverage=trace-cmp'
 export UBSAN_OPTIONS=${UBSAN_OPTIONS-print_stacktrace=1}
 
-# build DIRECTORY FLAGS TARGET...
+# [flags=...] build DIRECTORY TARGET...
 build() {
-  local programs=("${@:3}")
+  local programs=("${@:2}")
   cmake -S . -B "$1" -G Ninja --log-level=WARNING -DCMAKE_CXX_COMPILER=clang++ \
-    -DCMAKE_CXX_FLAGS="-g1 $2" -DLIB_FUZZING_ENGINE=-fsanitize=fuzzer \
+    -DCMAKE_CXX_FLAGS="-g1 $flags" -DLIB_FUZZING_ENGINE=-fsanitize=fuzzer \
     -DTENURE_FUZZERS=ON -DTENURE_SHARED=OFF -DTENURE_INSTALL=OFF >/dev/null
   cmake --build "$1" --parallel "$(nproc)" --target "${programs[@]/#/fuzz_}" >&2
 }

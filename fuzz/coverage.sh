@@ -6,7 +6,7 @@ cd "$(dirname "$0")/.."
 source fuzz/common.sh
 
 out=build/coverage
-build $out '-fprofile-instr-generate -fcoverage-mapping' debug release
+flags='-fprofile-instr-generate -fcoverage-mapping' build $out debug release
 for target in debug release; do
   mkdir -p "build/fuzz/corpus/$target"
   LLVM_PROFILE_FILE=$out/$target.raw "$out/fuzz/fuzz_$target" -runs=0 -verbosity=0 \

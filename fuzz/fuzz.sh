@@ -10,7 +10,7 @@ if [[ $# -gt 2 || ! ${1-} =~ ^[1-9][0-9]*$ || ($# == 2 && " ${targets[*]} " != *
   exit 2
 fi
 if (($# == 2)); then targets=("$2"); fi
-build build/fuzz "$sanitizers" "${targets[@]}"
+build build/fuzz "${targets[@]}"
 
 declare -A logs # by process
 trap 'kill "${!logs[@]}" 2>/dev/null || true' EXIT

@@ -14,15 +14,17 @@ rm -rf build/mutate
 mkdir -p build/mutate
 cp -r CMakeLists.txt cmake examples fuzz include src tools build/mutate
 cd build/mutate
-build build "$sanitizers" debug release
+build build debug release
 
-# hunt TARGET SECONDS: succeeds if it finds something. It leaves `log` and `time`.
+# hunt TARGET SECONDS: succeeds if it finds something. It leaves `log` and `seconds`.
 hunt() {
   local TIMEFORMAT='%U %S'
   rm -f finding
   # shellcheck disable=SC2046
-  { time (ulimit -t "$2" && "build/fuzz/fuzz_$1" $(options_of "$1") -seed=1 \
-    -exact_artifact_path=finding || true) >log 2>&1; } 2>time
+  { time (
+    ulimit -t "$2"
+    "build/fuzz/fuzz_$1" $(options_of "$1") -seed=1 -exact_artifact_path=finding || true
+  ) >log 2>&1; } 2>seconds
   [[ -e finding ]]
 }
 
@@ -41,10 +43,10 @@ mutant() {
   printf '%s\n' "${text/"$4"/"$5"}" >"$3"
   touch -r original "$3"
   touch "$unit"
-  build build "$sanitizers" "$2" 2>log || { cat log >&2 && exit 2; }
+  build build "$2" 2>log || { cat log >&2 && exit 2; }
   planted=$((planted + 1))
   if hunt "$2" $limit; then
-    seconds=$(awk '{printf "%.1f", $1 + $2}' time)
+    seconds=$(awk '{printf "%.1f", $1 + $2}' seconds)
     cause=$(sed -nE 's/.*(disproved|ERROR: [A-Za-z]*Sanitizer|runtime error|tenure: ERROR|ERROR: libFuzzer): //; T
                      s/ (on|in pool) .*//; p; q' log)
   else
