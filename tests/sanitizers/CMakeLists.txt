@@ -1,0 +1,30 @@
+# The same small programs under each sanitizer, all with the one runtime that has none.
+set(address -fsanitize=address,undefined -fno-sanitize-recover=all)
+set(thread -fsanitize=thread)
+
+tenure_test(sanitizers SOURCES sanitizers_test.cpp LINK tenure_analysis
+            DEFINE PROGRAMS="${CMAKE_CURRENT_BINARY_DIR}" BUGS="${CMAKE_CURRENT_SOURCE_DIR}/bugs.cpp")
+
+function(sanitized_objects name sources)
+  add_library(${name} OBJECT ${sources})
+  target_compile_options(${name} PRIVATE -g1 ${ARGN})
+  target_include_directories(${name} PRIVATE ..)
+  target_link_libraries(${name} PRIVATE tenure::debug)
+endfunction()
+
+function(sanitized_program name first second)
+  add_executable(${name} $<TARGET_OBJECTS:${first}> $<TARGET_OBJECTS:${second}>)
+  target_link_libraries(${name} PRIVATE tenure::debug ${ARGN})
+  add_dependencies(sanitizers ${name})
+endfunction()
+
+sanitized_objects(plain_part plain.cpp -O0)
+foreach(level O0 O2)
+  foreach(tool address thread none)
+    sanitized_objects(${tool}_${level}_part "bugs.cpp;correct.cpp" -${level} ${${tool}})
+    sanitized_program(${tool}_${level} ${tool}_${level}_part plain_part ${${tool}})
+  endforeach()
+endforeach()
+sanitized_program(leak_O2 none_O2_part plain_part -fsanitize=leak)
+# The linker keeps the first copy of each template, which is here the one without ASan.
+sanitized_program(address_mixed plain_part address_O0_part ${address})
