@@ -1,6 +1,5 @@
 #include "symbols/location.hpp"
 
-#include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_format.h>
 #include <absl/strings/str_replace.h>
@@ -48,7 +47,7 @@ std::string plain_name(std::string_view function) {
   for (std::size_t i = 0; i < text.size(); ++i) {
     const char c = text[i];
     const bool outside = brackets == 0 && angles == 0;
-    if (outside && name.ends_with("::operator") && !absl::ascii_isalnum(c) && c != '_') {
+    if (outside && name.ends_with("::operator") && absl::StrContains(" ([<>=!+-*/%^&|~,\"", c)) {
       const std::size_t end = std::min(text.find('(', i + 1), text.size());
       name += text.substr(i, std::min(end, text.find(' ', i + 1)) - i);
       i = end - 1;
