@@ -90,6 +90,7 @@ class Parser {
 
   Capture parse() && {
     read_run();
+    capture_.objects.reserve(in_.left() / 13);  // the least bytes that one takes
     while (read_object()) {
     }
     list(capture_.violations, 5, [&] {

@@ -48,6 +48,12 @@ TEST_F(Findings, AnyDepthOfRecursionIsOneFinding) {
   EXPECT_GE(findings[0]["count"], 990);
 }
 
+TEST_F(Findings, FunctionsOnOneLineStayApart) {
+  play("1000 kind=1 kind=2");
+  EXPECT_THAT(json()["findings"], SizeIs(2));
+  EXPECT_THAT(json("run.tenure run.tenure")["findings"], SizeIs(2));
+}
+
 TEST_F(Findings, KeptAndResidentObjectsAreLeftAlone) {
   play("1000 kept");
   EXPECT_THAT(json()["findings"], IsEmpty());

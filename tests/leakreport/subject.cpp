@@ -44,6 +44,13 @@ void build_tree(int depth) {
   depth == 0 ? static_cast<void>(make_texture()) : build_tree(depth - 1);
 }
 
+template <int Kind>
+void make_kind() {
+  make_texture();
+}
+
+void make_kinds(int /*frame*/, int which) { which == 1 ? make_kind<1>() : make_kind<2>(); }
+
 void keep_all(int /*frame*/, int /*value*/) {
   static tenure::Pool<int> resident{"resident", {.resident = true}};
   resident.create();
@@ -79,6 +86,7 @@ const std::map<std::string, std::function<void(int frame, int value)>> kParts = 
     {"assets", load_assets},
     {"voices", play_voices},
     {"tree", [](int frame, int /*value*/) { build_tree(1 + frame % 200); }},
+    {"kind", make_kinds},
     {"kept", keep_all},
     {"overdue", expect_gone},
     {"scope", one_scope},

@@ -60,7 +60,9 @@ class Examiner {
     if (question_.from || question_.to) set_window();
     if (question_.wants_timeline) {
       report_.timeline = {capture_.end, capture_.span_ticks, {}, capture_.scopes, capture_.marks};
+      report_.timeline->holdings.reserve(groups_.size());
     }
+    report_.findings.reserve(groups_.size());
     for (std::size_t i = 0; i < groups_.size(); ++i) {
       if (wanted(origins_.distinct[i].pool)) add_group(groups_[i], origins_.distinct[i]);
     }

@@ -6,7 +6,7 @@
 #include <map>
 #include <optional>
 #include <string>
-#include <tuple>
+#include <utility>
 #include <vector>
 
 #include "report.hpp"
@@ -39,9 +39,15 @@ class OriginIndex {
   }
 
  private:
-  using Key = std::tuple<std::vector<std::uint64_t>, std::string, std::string, std::string>;
+  using Key = std::pair<std::vector<std::uint64_t>, std::string>;
+
+  // Macros and templates put different functions on one line.
   static Key key_of(const Origin& origin) {
-    return {lines_of(origin), origin.build, origin.pool, origin.site.function};
+    Key key{lines_of(origin),
+            origin.build + origin.pool + '\n' + origin.site.file + '\n' + origin.site.function};
+    for (const Location* frame : origin.stack)
+      key.first.push_back(std::hash<std::string>()(frame->function));
+    return key;
   }
 
   std::map<Key, std::size_t> by_lines_;
