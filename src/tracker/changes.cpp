@@ -35,32 +35,33 @@ bool is_on_its_way_out(const Change& change, RawHandle handle) {
   const SlotTable& slots = change.core->slots;
   if (!slots.ever_issued(handle.index, handle.generation)) return false;
   const auto slot = static_cast<Slot>(handle.index);
-  const std::uint32_t owner = slots.generations().rank(handle.generation) + 1;
-  const std::vector<std::uint32_t>& swept = change.pool->swept;
-  if (slot < swept.size() && swept[slot] != 0 && swept[slot] <= owner) return true;
-  return owner == slots.owners(slot) && any_outer(change, [&](const Change& outer) {
+  const std::uint32_t later_deaths = slots.deaths_since(slot, handle.generation);
+  const std::vector<std::uint8_t>& swept = change.pool->swept;
+  if (slot < swept.size() && (later_deaths < swept[slot] || swept[slot] == UINT8_MAX)) return true;
+  return later_deaths == 0 && any_outer(change, [&](const Change& outer) {
            return outer.running == Running::destructor && outer.slot == slot;
          });
 }
 
-void finish(Change& change) {
-  if (change.racing) return;
-  PoolRecord& pool = *change.pool;
-  if (is_sweep(change.call) &&
-      !any_outer(change, [](const Change& c) { return is_sweep(c.call); })) {
-    pool.swept = std::vector<std::uint32_t>();
-  }
-  pool.change = change.outer;
-  if (change.outer == nullptr) pool.changer.store(nullptr, std::memory_order_release);
+TENURE_INLINE void begin_turn(Change& change, PoolRecord& pool, Call call, const Site& site) {
+  change.claim = is_sweep(call) ? nullptr : &pool.turns.holder();
+  pool.change = &change;
+  pool.turns.call = call;
+  pool.turns.site.set(site);
 }
 
-// All that is rare at the start of a change.
-TENURE_COLD void check(Change& change, bool may_move) try {
-  if (change.racing) report_data_race(change);
+// All that a change checks before it starts.
+TENURE_OUTLINE void check(Change& change, bool may_move) try {
+  PoolRecord& pool = *change.pool;
+  if (change.racing) {
+    report_data_race(change);
+    change.racing = !pool.turns.wait_and_take(change.thread);
+    if (!change.racing) begin_turn(change, pool, change.call, *change.site);
+  }
   if (change.call == Call::teardown) {
     const bool ending = thread_is_ending();
-    if (ending) abandon_leases(*change.pool, *change.thread);
-    if (ending ? is_leased(*change.pool, kNoSlot) : array_is_held(change)) {
+    if (ending) abandon_leases(pool, *change.thread);
+    if (ending ? is_leased(pool, kNoSlot) : array_is_held(change)) {
       report_teardown_under_lease(change);
     }
   } else if (inside(change, Running::moves) || inside(change, Running::cleanup) ||
@@ -69,79 +70,105 @@ TENURE_COLD void check(Change& change, bool may_move) try {
     if (inside(change, Running::moves)) stop_relocation(change);
   }
 } catch (...) {
-  finish(change);  // the constructor is throwing, so the destructor will not run
+  change.finish();  // the constructor is throwing, so the destructor will not run
   throw;
+}
+
+TENURE_OUTLINE void begin(Change& change, const Observer& observer, bool may_move) {
+  PoolRecord& pool = observer.record(*change.core);
+  change.pool = &pool;
+  change.poisons = pool.memory.poisons();
+  change.thread = &this_thread();
+  change.sweeping = is_sweep(change.call);
+  const ThreadState* holder = pool.turns.take(change.thread);
+  if (holder == nullptr) {
+    begin_turn(change, pool, change.call, *change.site);
+  } else if (holder == change.thread) {
+    change.outer = std::exchange(pool.change, &change);
+    change.sweeping |= change.outer->sweeping;
+  } else {
+    change.racing = true;
+  }
+  check(change, may_move);
+}
+
+TENURE_INLINE void occupy(const Change& change, Slot slot) {
+  if (!change.pool->memory.occupy(slot)) report_write_after_destroy(change);
+}
+
+TENURE_OUTLINE void prepare_and_occupy(const Change& change, Slot slot) {
+  PoolRecord& pool = *change.pool;
+  if (slot >= pool.issuer.slots) {
+    pool.issuer.slots = std::size_t{slot} + 1;
+    // The record may have served an earlier pool.
+    Relaxed<ObjectRecord::History>& history = pool.slots->objects.ensure(slot).history;
+    history = ObjectRecord::History{0, history.get().visit_gap};
+    if (slot >= pool.slots->size) pool.slots->size.store(slot + 1, std::memory_order_release);
+  }
+  occupy(change, slot);
+}
+
+TENURE_OUTLINE void note_swept(const Change& change, Slot slot) {
+  std::vector<std::uint8_t>& swept = change.pool->swept;
+  swept.resize(change.core->slots.used());
+  if ((is_sweep(change.call) || swept[slot] != 0) && swept[slot] != UINT8_MAX) ++swept[slot];
 }
 
 }  // namespace
 
 Change::Change(const Observer& observer, const PoolCore& container, Call kind, const Site& at,
                bool may_move)
-    : pool(observer.record_ != nullptr ? observer.record_ : &observer.record(container)),
-      core(&container),
-      site(&at),
-      thread(&this_thread()),
-      call(kind) {
-  const ThreadState* other = nullptr;
-  if (pool->changer.compare_exchange_strong(other, thread, std::memory_order_acquire)) {
-    pool->change_call = call;
-    pool->change_site = at;
-    pool->change = this;
-  } else if (other == thread) {
-    outer = std::exchange(pool->change, this);
-  } else {
-    racing = true;
+    : pool(observer.record_), core(&container), site(&at), thread(thread_state), call(kind) {
+  PoolRecord* const known = pool;
+  ThreadState* const self = thread;
+  if (known == nullptr || is_sweep(kind) || !known->turns.take_as_regular(self)) [[unlikely]] {
+    begin(*this, observer, may_move);
+    return;
   }
-  if (other != nullptr || call == Call::teardown || (may_move && is_leased(*pool, kNoSlot))) {
-    check(*this, may_move);
-  }
+  poisons = known->memory.poisons();
+  begin_turn(*this, *known, kind, at);
+  if (may_move && may_be_leased(*known, *self)) check(*this, may_move);
 }
 
-Change::~Change() { finish(*this); }
+void Change::finish() noexcept {  // NOLINT(readability-make-member-function-const)
+  if (racing) return;
+  if (sweeping && (outer == nullptr || !outer->sweeping)) pool->swept = std::vector<std::uint8_t>();
+  pool->change = outer;
+  if (outer == nullptr) store_null(pool->turns.holder());
+}
 
 void Change::constructing(Slot target) {
   slot = target;
   running = Running::constructor;
-  const bool intact = pool->memory.occupy(slot);
-  if (slot >= pool->issuer.slots) {
-    pool->issuer.slots = std::size_t{slot} + 1;
-    // The record may have served an earlier pool.
-    Relaxed<ObjectRecord::History>& history = pool->slots->objects.ensure(slot).history;
-    history = ObjectRecord::History{0, history.get().visit_gap};
-    if (slot >= pool->slots->size) pool->slots->size.store(slot + 1, std::memory_order_release);
-  }
-  if (!intact) report_write_after_destroy(*this);
+  const bool usual = target < pool->issuer.slots && !pool->memory.poisons();
+  usual ? occupy(*this, target) : prepare_and_occupy(*this, target);
 }
 
-void Change::created(std::uint32_t generation) {
+[[gnu::flatten]] void Change::created(std::uint32_t generation) {
   running = Running::nothing;
   if (pool->memory.poisons()) pool->memory.close(slot);
-  Issuer& issuer = pool->issuer;
-  issuer.deepest_rank = std::max(issuer.deepest_rank.get(), issuer.generations.rank(generation));
+  pool->issuer.note(generation);
   StackRecord& stack = stack_record(*thread, *pool->ledger, *site, __builtin_frame_address(0));
   record_birth(*pool->slots, slot, stack, join_scope(*thread));
 }
 
-void Change::killed(Slot target) noexcept {  // NOLINT(readability-make-member-function-const)
-  record_death(pool->object(target), site_id(*thread, *site));
-  if (!is_sweep(call)) return;
-  pool->swept.resize(core->slots.used());
-  if (pool->swept[target] == 0) pool->swept[target] = core->slots.owners(target);
+[[gnu::flatten]] void Change::killed(Slot target) const noexcept {
+  pool->memory.prefetch(target);
+  if (sweeping) note_swept(*this, target);
+  record_death(*thread, pool->object(target), site_id(*thread, *site));
 }
 
-void Change::destructing(Slot target) noexcept {
-  slot = target;
-  running = Running::destructor;
-  if (pool->memory.poisons()) pool->memory.open(slot, 0);
-}
+void Change::expose() const noexcept { pool->memory.open(slot, 0); }
 
 void Change::vacated() noexcept {
   running = Running::nothing;
   pool->memory.vacate(slot);
 }
 
-bool Change::any_lease() const { return is_leased(*pool, kNoSlot); }
-bool Change::leased(Slot target) const { return is_leased(*pool, target); }
+bool Change::any_lease() const { return leased(kNoSlot); }
+bool Change::leased(Slot target) const {
+  return may_be_leased(*pool, *thread) && is_leased(*pool, target);
+}
 void Change::destroying_leased(Slot target) const { report_destroy_under_lease(*this, target); }
 void Change::exhausted(Shortage shortage) const { report_exhaustion(*this, shortage); }
 

@@ -25,8 +25,9 @@ void fill(LeaseEntry& entry, PoolRecord& pool, Slot slot, Call call, const Site&
   entry.slot = slot;
   entry.opened = records.clock.now;
   entry.call = call;
-  entry.site = site;
-  entry.pool.store(&pool, std::memory_order_release);
+  entry.plain = !entry.spilled && !pool.memory.poisons();
+  entry.site.set(site);
+  atomically(entry.pool).store(&pool, std::memory_order_release);
 }
 
 TENURE_COLD LeaseEntry* spill(PoolRecord& pool, Slot slot, Call call, const Site& site) {
@@ -50,7 +51,7 @@ LeaseEntry* enter(PoolRecord& pool, Slot slot, Call call, const Site& site) {
   if ((pool.leasers.load(std::memory_order_relaxed) & thread.bit) == 0) pool.leasers |= thread.bit;
   for (std::uint32_t i = 0; i < thread.leases.size(); ++i) {
     LeaseEntry& entry = thread.leases[i];
-    if (entry.pool.load(std::memory_order_acquire) != nullptr) continue;
+    if (entry.owner() != nullptr) continue;
     if (i >= thread.leases_used) thread.leases_used = i + 1;
     fill(entry, pool, slot, call, site);
     return &entry;
@@ -63,7 +64,7 @@ TENURE_COLD void expose(PoolRecord& pool, Slot slot, const Site& site) {
 }
 
 void review(const LeaseEntry& entry) {
-  const PoolRecord* pool = entry.pool.load(std::memory_order_acquire);
+  const PoolRecord* pool = entry.owner();
   const Tick ticks = records.clock.between(entry.opened, records.clock.now);
   if (pool == nullptr || ticks < kLongLease) return;
   ObjectRecord* object =
@@ -72,7 +73,7 @@ void review(const LeaseEntry& entry) {
 
   struct Known : absl::flat_hash_map<std::pair<const char*, SiteId>, std::uint32_t> {};
   auto& known = immortal<Known>();
-  const std::pair key{pool->name(), site_id(this_thread(), entry.site)};
+  const std::pair key{pool->name(), site_id(this_thread(), entry.site.get())};
   if (!known.contains(key)) {
     if (known.size() == kMostLongLeases) return;
     known[key] = records.long_leases.add([&](LongLeaseRecord& r) {
@@ -85,7 +86,7 @@ void review(const LeaseEntry& entry) {
 
 }  // namespace
 
-LeaseEntry* Observer::open(PoolRecord* pool, Slot slot, Call call, const Site& site) {
+OpenLease* Observer::open(PoolRecord* pool, Slot slot, Call call, const Site& site) {
   if (call != Call::peek) pool->object(slot).use(records.clock.now);
   if (pool->memory.poisons()) expose(*pool, slot, site);
   return enter(*pool, slot, call, site);
@@ -100,8 +101,9 @@ void Observer::hand_out(Slot slot, const Site& site) const {
   if (record_->memory.poisons()) record_->memory.hand_out(slot, site_id(this_thread(), site));
 }
 
-void Ticket::visit(LeaseEntry* entry, Slot slot) noexcept {
-  PoolRecord& pool = *entry->pool.load(std::memory_order_relaxed);
+void Ticket::visit(OpenLease* open, Slot slot) noexcept {
+  auto* entry = static_cast<LeaseEntry*>(open);
+  PoolRecord& pool = *entry->owner();
   ObjectRecord& object = pool.object(slot);
   const Tick now = records.clock.now;
   if (const Tick last = object.last_event; last != now && object.is_live()) {
@@ -111,17 +113,18 @@ void Ticket::visit(LeaseEntry* entry, Slot slot) noexcept {
     object.last_event = now;
   }
   if (!pool.memory.poisons()) return;
-  if (object.is_live()) expose(pool, slot, entry->site);
+  if (object.is_live()) expose(pool, slot, entry->site.get());
   if (entry->slot != kNoSlot) pool.memory.close(entry->slot);
   entry->slot = object.is_live() ? slot : kNoSlot;
 }
 
-void Ticket::end(LeaseEntry* entry) noexcept {
-  PoolRecord* pool = entry->pool.load(std::memory_order_relaxed);
+void Ticket::end(OpenLease* open) noexcept {
+  auto* entry = static_cast<LeaseEntry*>(open);
+  PoolRecord* pool = entry->owner();
   if (pool == nullptr) return;  // abandoned
   if (pool->memory.poisons() && entry->slot != kNoSlot) pool->memory.close(entry->slot);
   if (entry->spilled) return unspill(*pool, *entry);
-  entry->pool.store(nullptr, std::memory_order_release);
+  store_null(entry->pool);
 }
 
 bool find_spilled_lease(const PoolRecord& pool, Slot slot, LeaseTest test) {
@@ -135,9 +138,17 @@ bool find_spilled_lease(const PoolRecord& pool, Slot slot, LeaseTest test) {
   return false;
 }
 
+bool is_leased(PoolRecord& pool, Slot slot) {
+  const auto any = [](const LeaseEntry&) { return true; };
+  if (find_lease(pool, kNoSlot, any)) return slot == kNoSlot || find_lease(pool, slot, any);
+  // The workers of a parallel-for need not be asked again.
+  pool.leasers.store(pool.leasers & this_thread().bit, std::memory_order_relaxed);
+  return false;
+}
+
 void abandon_leases(const PoolRecord& pool, ThreadState& thread) {
   for (LeaseEntry& entry : thread.leases) {
-    if (entry.pool == &pool) entry.pool = nullptr;
+    if (entry.owner() == &pool) store_null(entry.pool);
   }
 }
 

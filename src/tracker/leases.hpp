@@ -25,7 +25,7 @@ bool find_lease(const PoolRecord& pool, Slot slot, Test test) {
       const ThreadState& thread = threads[id];
       for (std::uint32_t i = 0, used = thread.leases_used; i < used; ++i) {
         const LeaseEntry& entry = thread.leases[i];
-        if (entry.pool.load(std::memory_order_acquire) != &pool) continue;
+        if (entry.owner() != &pool) continue;
         const bool wanted = slot == kNoSlot || (entry.slot == slot && entry.call != Call::each);
         if (wanted && test(entry)) return true;
       }
@@ -34,8 +34,21 @@ bool find_lease(const PoolRecord& pool, Slot slot, Test test) {
   return pool.spilled_leases != 0 && find_spilled_lease(pool, slot, test);
 }
 
-inline bool is_leased(const PoolRecord& pool, Slot slot) {
-  return find_lease(pool, slot, [](const LeaseEntry&) { return true; });
+// These two are for the thread that is changing the pool, when no lease can be opening.
+
+bool is_leased(PoolRecord& pool, Slot slot);
+
+// A quicker test, which looks into no other thread's table.
+inline bool may_be_leased(const PoolRecord& pool, ThreadState& thread) {
+  const std::uint64_t leasers = pool.leasers.load(std::memory_order_relaxed);
+  if (leasers == 0) return false;
+  if (leasers != thread.bit || threads.size() > 64 || pool.spilled_leases != 0) return true;
+  for (std::uint32_t i = thread.leases_used; i-- != 0;) {
+    const PoolRecord* owner = thread.leases[i].owner();
+    if (owner == &pool) return true;
+    if (owner == nullptr && i + 1 == thread.leases_used) thread.leases_used = i;
+  }
+  return false;
 }
 
 // Ends the leases on a pool that this thread opened and, having called exit(), will never end.

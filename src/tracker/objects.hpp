@@ -8,25 +8,34 @@
 
 namespace tenure::detail {
 
-void bury(const SlotRecords& slots, Slot slot);
+TENURE_COLD void bury(const SlotRecords& slots, Slot slot);
 
 // Runs `update`, which changes a stack's counts, after bringing its series up to date.
 template <class Update>
-void update_counts(StackRecord& stack, Update update) {
+TENURE_OUTLINE void prepare_and_update(StackRecord& stack, Tick now, Update update) {
   const auto run = [&] {
-    if (stack.series_base != records.clock.base) [[unlikely]] {
+    if (stack.series_base != records.clock.base) {
       stack.series_base = records.clock.base;
       stack.series.filled = stack.series.shift = 0;
     }
-    stack.series.extend(records.clock.since_start(records.clock.now), stack.live);
-    update(*stack.ledger);
+    stack.series.extend(records.clock.since_start(now), stack.live);
+    update(stack, now);
   };
-  if (!stack.ledger->shared) [[likely]] {
+  if (!stack.ledger->shared) {
+    stack.ready_at = now;
     return run();
   }
   const sanitizers::Unseen unseen;
   const std::lock_guard lock(stack.ledger->lock);
   run();
+}
+
+template <class Update>
+TENURE_INLINE void update_counts(StackRecord& stack, Tick now, Update update) {
+  if (stack.ready_at == now) [[likely]] {
+    return update(stack, now);
+  }
+  prepare_and_update(stack, now, update);
 }
 
 template <class Count>
@@ -36,24 +45,29 @@ void count_up(Relaxed<Count>& live, Relaxed<Count>& peak) {
   if (count > peak) peak = count;
 }
 
-inline void record_birth(SlotRecords& slots, Slot slot, StackRecord& stack, ScopeId scope) {
+TENURE_INLINE void record_birth(SlotRecords& slots, Slot slot, StackRecord& birthplace,
+                                ScopeId scope) {
   ObjectRecord& object = slots.objects[slot];
   const StackId previous = object.head.get().stack;
   if (previous != 0 && worth_remembering(object, previous)) bury(slots, slot);
 
-  const Tick now = records.clock.now;
+  const Tick tick = records.clock.now;
   object.head = ObjectRecord::Head{};
   std::atomic_thread_fence(std::memory_order_release);
-  object.born = object.used = object.used_before = now;
+  object.born = tick;
+  object.used = tick;
+  object.used_before = tick;
   object.last_event = 0;
   object.scope = scope;
   std::atomic_thread_fence(std::memory_order_release);
-  object.head = ObjectRecord::Head{stack.id & 0xffffff, capture::kObject};
+  object.head = ObjectRecord::Head{birthplace.id & 0xffffff, capture::kObject};
 
-  update_counts(stack, [&](Ledger& ledger) {
-    if (std::exchange(stack.last_birth, now) != now && stack.occasions++ == 0) {
-      stack.first_birth = now;
+  update_counts(birthplace, tick, [](StackRecord& stack, Tick now) {
+    if (stack.last_birth != now) {
+      stack.last_birth = now;
+      if (stack.occasions++ == 0) stack.first_birth = now;
     }
+    Ledger& ledger = *stack.ledger;
     count_up(stack.live, stack.peak);
     count_up(ledger.live, ledger.peak);
     ledger.created = ledger.created + 1;
@@ -68,23 +82,25 @@ inline std::uint8_t visit_gap_at(const ObjectRecord& object, Tick tick) {
   return last < tick ? capture::bucket_of(tick - last) : object.history.get().visit_gap;
 }
 
-inline void record_death(ObjectRecord& object, SiteId site) {
-  const Clock& clock = records.clock;
-  const Tick now = clock.now;
-  const StackId id = object.head.get().stack;
-  object.history = ObjectRecord::History{id & 0xffffff, visit_gap_at(object, now)};
+TENURE_INLINE void record_death(ThreadState& thread, ObjectRecord& object, SiteId site) {
+  const Tick tick = records.clock.now;
+  const ObjectRecord::Head head = object.head;
+  object.history = ObjectRecord::History{head.stack, visit_gap_at(object, tick)};
   object.death_site = site;
-  object.last_event = now;
+  object.last_event = tick;
   object.add_flags(capture::kDead);
 
-  StackRecord& stack = records.stacks[id];
-  update_counts(stack, [&](Ledger& ledger) {
+  update_counts(records.stacks[head.stack], tick, [&](StackRecord& stack, Tick now) {
+    const auto bucket_since = [&](Tick then) {
+      return capture::bucket_of(records.clock.between(then, now));
+    };
+    const Tick used = object.used;
     stack.live = stack.live - 1;
-    ledger.live = ledger.live - 1;
-    const Tick last_use = object.used == now ? object.used_before : object.used;
-    ++stack.lifetimes[capture::bucket_of(clock.between(object.born, now))];
-    ++stack.idle_at_death[capture::bucket_of(clock.between(last_use, now))];
-    if (object.scope != 0) ++stack.scope_lags[capture::bucket_of(leave(object.scope))];
+    stack.ledger->live = stack.ledger->live - 1;
+    ++stack.lifetimes[bucket_since(object.born)];
+    ++stack.idle_at_death[bucket_since(used == now ? object.used_before.get() : used)];
+    if (const ScopeId scope = object.scope)
+      ++stack.scope_lags[capture::bucket_of(leave(thread, scope))];
   });
 }
 

@@ -51,7 +51,7 @@ PoolRecord& spare_record(const char* name) {
 
 PoolRecord& Observer::record(const PoolCore& core) const {
   // Several readers of a new pool may get here at once.
-  const std::atomic_ref shared(const_cast<PoolRecord*&>(record_));
+  const std::atomic_ref shared = atomically(record_);
   if (PoolRecord* pool = shared.load(std::memory_order_acquire)) return *pool;
   start_runtime_needed_by_TENURE_DEBUG();
   const TrackerLock lock;
@@ -73,8 +73,8 @@ void Observer::leave() noexcept {
   PoolRecord& pool = *std::exchange(record_, nullptr);
   pool.memory.forget();
   if (Ledger* ledger = std::exchange(pool.ledger, nullptr)) ledger->pools = ledger->pools - 1;
-  pool.changer = nullptr;  // exit() may have abandoned a change
-  pool.change = nullptr;
+  pool.turns = {};  // exit() may have abandoned a change
+  pool.swept.clear();
   pool.issuer.dead = true;
 
   auto& registry = immortal<Registry>();

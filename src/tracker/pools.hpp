@@ -8,11 +8,17 @@
 #include "tenure/detail/tracking_observer.hpp"
 #include "tracker/records.hpp"
 #include "tracker/slot_memory.hpp"
+#include "tracker/turns.hpp"
 
 namespace tenure::detail {
 
 // Enough about a pool to tell, even after its death, whether a handle may have come from it.
 struct Issuer {
+  void note(std::uint32_t generation) {
+    const std::uint32_t rank = generations.rank_of_valid(generation);
+    if (rank > deepest_rank) deepest_rank = rank;
+  }
+
   const char* name = nullptr;
   const char* handle_type = nullptr;
   Generations generations;
@@ -29,15 +35,13 @@ struct PoolRecord {
   Ledger* ledger = nullptr;  // from its first storage on
   Issuer issuer;
 
-  std::atomic<std::uint64_t> leasers;  // ThreadState::bit of every thread that has leased from it
+  std::atomic<std::uint64_t> leasers;  // ThreadState::bit of each thread that may hold a lease
   Relaxed<std::size_t> spilled_leases;
 
-  std::atomic<const ThreadState*> changer;
-  const Change* change = nullptr;  // the innermost
-  Call change_call = Call::create;
-  Site change_site = Site::unknown();  // of the outermost, where another thread may read it
-  // For each slot, which of its owners the running clear() or teardown killed first, or 0.
-  std::vector<std::uint32_t> swept;
+  Turns turns;
+  const Change* change = nullptr;  // the innermost, while a thread has its turn
+  // The deaths in each slot, from the one that the running clear() or teardown caused.
+  std::vector<std::uint8_t> swept;
 
   SlotMemory memory;
 };

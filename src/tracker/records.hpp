@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <bit>
 #include <cstdint>
 #include <string_view>
 
@@ -32,9 +33,10 @@ struct Label {
 // count frames from there.
 struct Clock {
   // A raw tick as captures have it: all that came before the first frame() is frame 0.
-  Tick since_start(Tick raw) const { return std::max<Tick>(raw, base) - base; }
+  Tick since_start(Tick raw) const { return between(0, raw); }
   Tick between(Tick from, Tick to) const {
-    return since_start(std::max(from, to)) - since_start(from);
+    const Tick start = std::max<Tick>(from, base);
+    return std::max(start, to) - start;
   }
 
   Relaxed<Tick> now = 1;
@@ -85,6 +87,7 @@ struct StackRecord {
   SiteId site;
   StackId id;
   Relaxed<std::uint32_t> live, peak;
+  Relaxed<Tick> ready_at;  // a tick in which its counts can change with no more ado
   Tick first_birth, last_birth;
   std::uint32_t occasions;  // the ticks in which it created anything
   Tick series_base;         // Clock::base when the series began
@@ -107,9 +110,8 @@ struct ObjectRecord {
 
   bool is_live() const { return head.get().stack != 0 && (head.get().flags & capture::kDead) == 0; }
   void add_flags(std::uint8_t flags) {
-    Head changed = head;
-    changed.flags |= flags;
-    head = changed;
+    const auto bits = [](Head from) { return std::bit_cast<std::uint32_t>(from); };
+    head = std::bit_cast<Head>(bits(head) | bits({0, flags}));
   }
 
   // Keeping the use before the last lets a report see past a lease made only to clean up.
@@ -145,9 +147,8 @@ struct SlotRecords {
 
 struct ScopeRecord {
   Label name;
-  Relaxed<Tick> began, ended;          // `ended` is 0 while it is open
-  std::uint64_t sequence;              // of beginning, among all scopes
-  std::atomic<std::uint32_t> members;  // live objects and guards; a record with none is reused
+  Relaxed<Tick> began, ended;  // `ended` is 0 while it is open
+  std::uint64_t sequence;      // of beginning, among all scopes
 };
 
 struct MarkRecord {
@@ -196,9 +197,9 @@ std::uint64_t elapsed_microseconds();
 
 // Whether a dead object could matter to a report: it was old, and it did not go alone.
 inline bool worth_remembering(const ObjectRecord& dead, StackId stack) {
-  const Tick run = records.clock.since_start(records.clock.now);
-  const Tick lifetime = records.clock.between(dead.born, dead.last_event);
-  return lifetime > run / 256 + 2 && records.stacks[stack].has_collapsed();
+  const Clock& clock = records.clock;
+  return records.stacks[stack].has_collapsed() &&
+         clock.between(dead.born, dead.last_event) > clock.since_start(clock.now) / 256 + 2;
 }
 
 // A copy that lasts for ever. Needs the tracker's lock.

@@ -29,6 +29,14 @@ struct Scopes {
   std::uint64_t next_search = std::uint64_t{2} * kRecentScopes;
 };
 
+bool is_empty(std::uint32_t scope) {
+  std::uint32_t members = 0;
+  threads.for_each([&](const ThreadState& thread) {
+    if (const auto* count = thread.scope_members.find(scope)) members += *count;
+  });
+  return members == 0;
+}
+
 // 0 if every record is in use.
 ScopeId spare_scope(Scopes& scopes) {
   const std::uint32_t count = records.scopes.size();
@@ -36,7 +44,7 @@ ScopeId spare_scope(Scopes& scopes) {
     scopes.next_search = scopes.begun + count / 4;
     for (std::uint32_t id = 1; id < count; ++id) {
       const ScopeRecord& scope = records.scopes[id];
-      if (scope.ended != 0 && scope.members == 0 && scope.sequence + kRecentScopes < scopes.begun) {
+      if (scope.ended != 0 && scope.sequence + kRecentScopes < scopes.begun && is_empty(id)) {
         scopes.spare.push_back(static_cast<ScopeId>(id));
       }
     }
@@ -79,7 +87,7 @@ Entered enter_scope(ScopeId scope) {
   if (scope == 0) return {};
   ThreadState& thread = this_thread();
   const TrackerLock lock;
-  ++records.scopes[scope].members;
+  add_members(thread, scope, 1);
   auto& scopes = immortal<Scopes>();
   BySequence& guards = scopes.guards[&thread];
   if (thread.entered == 0) guards.clear();  // any that are left came from a thread that has ended
@@ -89,11 +97,11 @@ Entered enter_scope(ScopeId scope) {
 
 void leave_scope(const Entered& entered) noexcept {
   if (entered.thread == nullptr) return;
+  leave(this_thread(), entered.scope);
   const TrackerLock lock;
   BySequence& guards = immortal<Scopes>().guards[entered.thread];
   guards.erase(entered.sequence);
   if (entered.thread->entered != 0) entered.thread->entered = newest(guards);
-  leave(entered.scope);
 }
 
 }  // namespace tenure::detail

@@ -8,19 +8,24 @@ namespace tenure::detail {
 
 extern constinit Relaxed<ScopeId> newest_scope;
 
+// Each thread counts apart, as an atomic addition would cost as much as the rest of a creation.
+inline void add_members(ThreadState& thread, ScopeId scope, int change) {
+  Relaxed<std::uint32_t>& members = thread.scope_members.ensure(scope);
+  members = members + static_cast<std::uint32_t>(change);
+}
+
 // Makes a new object a member of its scope, and returns which that is.
-inline ScopeId join_scope(const ThreadState& thread) {
+inline ScopeId join_scope(ThreadState& thread) {
   ScopeId scope = thread.entered;
   if (scope == 0 || records.scopes[scope].ended != 0) scope = newest_scope;
-  if (scope != 0) records.scopes[scope].members.fetch_add(1, std::memory_order_relaxed);
+  if (scope != 0) add_members(thread, scope, 1);
   return scope;
 }
 
 // Returns for how long the scope has been over.
-inline Tick leave(ScopeId scope) {
-  ScopeRecord& record = records.scopes[scope];
-  const Tick ended = record.ended;
-  record.members.fetch_sub(1, std::memory_order_relaxed);
+inline Tick leave(ThreadState& thread, ScopeId scope) {
+  const Tick ended = records.scopes[scope].ended;
+  add_members(thread, scope, -1);
   return ended == 0 ? 0 : records.clock.between(ended, records.clock.now);
 }
 

@@ -40,6 +40,11 @@ class SlotMemory {
     used_ = std::size_t{slot} + 1;
     return true;
   }
+  // vacate() will follow.
+  void prefetch(Slot slot) const {
+    __builtin_prefetch(at(slot), 1);
+    __builtin_prefetch(at(slot) + storage_.size - 1, 1);
+  }
   // Closes a slot whose object is gone.
   void vacate(Slot slot) { poisons_ ? vacate_poisoned(slot) : fill(slot); }
 
@@ -53,7 +58,8 @@ class SlotMemory {
   SiteId last_lease(Slot slot) const;
 
  private:
-  static constexpr std::uint64_t kPattern = 0xdddddddddddddddd;
+  using Pair [[gnu::vector_size(16), gnu::aligned(8), gnu::may_alias]] = std::uint64_t;
+  static constexpr Pair kPattern = {0xdddddddddddddddd, 0xdddddddddddddddd};
 
   struct Exposure {
     SpinLock lock;
@@ -66,14 +72,22 @@ class SlotMemory {
   char* at(std::size_t slot) const { return storage_.base + slot * storage_.stride; }
   std::size_t words() const { return (storage_.size + 7) / 8; }
 
+  // Sixteen bytes at a time, for which a slot's redzone always leaves room.
   void fill(Slot slot) {
-    std::fill_n(reinterpret_cast<std::uint64_t*>(at(slot)), words(), kPattern);
+    char* next = at(slot);
+    const char* end = next + storage_.size;
+    do {
+      *reinterpret_cast<volatile Pair*>(next) = kPattern;  // or it becomes a call of memset
+    } while ((next += sizeof(Pair)) < end);
   }
   TENURE_UNSANITIZED bool is_filled(Slot slot) const {
-    const auto* word = reinterpret_cast<const std::uint64_t*>(at(slot));
-    std::uint64_t changed = 0;
-    for (std::size_t i = 0, count = words(); i < count; ++i) changed |= word[i] ^ kPattern;
-    return changed == 0;
+    const char* next = at(slot);
+    const char* end = next + storage_.size;
+    Pair changed = {};
+    do {
+      changed |= *reinterpret_cast<const Pair*>(next) ^ kPattern;
+    } while ((next += sizeof(Pair)) < end);
+    return (changed[0] | changed[1]) == 0;
   }
 
   void prepare(Slot slot);

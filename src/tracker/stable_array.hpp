@@ -8,58 +8,66 @@
 #include <cstdint>
 #include <cstdlib>
 #include <new>
+#include <vector>
 
 #include "tenure/detail/huge_pages.hpp"
 #include "tracker/sync.hpp"
 
 namespace tenure::detail {
 
+// Zeroed memory, which LeakSanitizer finds to be in use. Needs the tracker's lock.
+inline void* allocate_for_ever(std::size_t count, std::size_t size) {
+  struct Blocks : std::vector<void*> {};
+  void* block = immortal<Blocks>().emplace_back(std::calloc(count, size));
+  if (block == nullptr) throw std::bad_alloc();
+  prefer_huge_pages(block, count * size);
+  return block;
+}
+
 // Elements start as all zero, in chunks that double in size and take memory only once touched.
 template <class T>
 class StableArray {
  public:
   // The element's chunk must exist.
-  T& operator[](std::size_t index) const { return *find(index); }
+  T& operator[](std::size_t index) const { return *element(origins_[chunk_of(index)], index); }
 
   // Null if the element's chunk does not exist.
   T* find(std::size_t index) const {
-    const auto [chunk, offset] = locate(index);
-    T* elements = chunks_[chunk].load(std::memory_order_acquire);
-    return elements != nullptr ? elements + offset : nullptr;
+    const auto origin = atomically(origins_[chunk_of(index)]).load(std::memory_order_acquire);
+    return origin != 0 ? element(origin, index) : nullptr;
   }
 
   T& ensure(std::size_t index) {
-    T* element = find(index);
-    return element != nullptr ? *element : add_chunk(index);
+    T* found = find(index);
+    return found != nullptr ? *found : add_chunk(index);
   }
 
  private:
   static constexpr std::size_t kFirst = 8;
 
-  struct Place {
-    std::size_t chunk;
-    std::size_t offset;
-  };
-
-  static Place locate(std::size_t index) {
-    const std::uint64_t biased = std::uint64_t{index} + kFirst;
-    const auto top = static_cast<std::size_t>(63 ^ std::countl_zero(biased | 1));
-    return {top - std::countr_zero(kFirst), biased ^ std::uint64_t{1} << top};
+  // A chunk holds the indices that have this highest bit; the first holds all below kFirst.
+  static std::size_t chunk_of(std::size_t index) {
+    return static_cast<std::size_t>(63 ^ std::countl_zero(std::uint64_t{index} | (kFirst - 1)));
+  }
+  static T* element(std::uintptr_t origin, std::size_t index) {
+    return reinterpret_cast<T*>(origin + index * sizeof(T));
   }
 
   TENURE_COLD T& add_chunk(std::size_t index) {
     const TrackerLock lock;
     if (find(index) == nullptr) {
-      const std::size_t chunk = locate(index).chunk;
-      void* elements = std::calloc(kFirst << chunk, sizeof(T));
-      if (elements == nullptr) throw std::bad_alloc();
-      prefer_huge_pages(elements, (kFirst << chunk) * sizeof(T));
-      chunks_[chunk].store(static_cast<T*>(elements), std::memory_order_release);
+      const std::size_t first = index < kFirst ? 0 : std::bit_floor(index);
+      void* chunk = allocate_for_ever(std::max(first, kFirst), sizeof(T));
+      atomically(origins_[chunk_of(index)])
+          .store(reinterpret_cast<std::uintptr_t>(chunk) - first * sizeof(T),
+                 std::memory_order_release);
     }
     return (*this)[index];
   }
 
-  std::atomic<T*> chunks_[30] = {};
+  // For each chunk, where element 0 would be if the chunk began with it. This saves the hot paths a
+  // subtraction.
+  std::uintptr_t origins_[32] = {};
 };
 
 // A list that only grows. Elements are added under the tracker's lock, and are whole once counted.

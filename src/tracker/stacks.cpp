@@ -17,8 +17,6 @@ namespace {
 
 constexpr std::size_t kMostStacks = 1 << 17;  // from there on, stacks are told apart by site alone
 constexpr std::size_t kMostStackIds = 1 << 18;
-constexpr std::size_t kMostKnown = 1 << 16;  // by one thread
-constexpr std::size_t kDeepestRecursion = 1 << 14;
 
 struct LoadedCode {
   os::Range range;
@@ -34,29 +32,6 @@ struct Index {
   absl::node_hash_map<std::tuple<std::uint32_t, SiteId, std::vector<capture::Frame>>, StackId>
       stacks;
 };
-
-// Drops each stretch that returns to an address already seen, and stops at the first that is no
-// code.
-std::vector<capture::Frame> resolve(const ThreadState& thread, const void* frame, std::size_t limit,
-                                    bool& cut_short) {
-  std::vector<std::uintptr_t> addresses;
-  cut_short = limit == walk_stack(thread, frame, limit, [&](std::uintptr_t pc) {
-                const auto seen = std::ranges::find(addresses, pc);
-                if (seen != addresses.end()) addresses.erase(seen, addresses.end());
-                if (addresses.size() < capture::kMostFrames) addresses.push_back(pc);
-              });
-  cut_short = cut_short && addresses.size() < capture::kMostFrames;
-
-  std::vector<capture::Frame> frames;
-  const auto& loaded = immortal<Index>().loaded;
-  for (const std::uintptr_t pc : addresses) {
-    const auto code =
-        std::ranges::find_if(loaded, [&](const LoadedCode& c) { return c.range.contains(pc - 1); });
-    if (code == loaded.end()) break;
-    frames.push_back(capture::make_frame(code->module, pc - code->bias));
-  }
-  return frames;
-}
 
 StackRecord& intern_stack(Ledger& ledger, SiteId site, std::vector<capture::Frame> frames) {
   auto& stacks = immortal<Index>().stacks;
@@ -74,12 +49,6 @@ StackRecord& intern_stack(Ledger& ledger, SiteId site, std::vector<capture::Fram
     });
   }
   return records.stacks[entry->second];
-}
-
-template <class Map, class Value>
-void remember(Map& known, std::uint64_t key, Value value) {
-  if (known.size() >= kMostKnown) known.clear();
-  known.emplace(key, value);
 }
 
 }  // namespace
@@ -103,10 +72,25 @@ void refresh_modules() {
   }
 }
 
+// Drops each stretch that returns to an address already seen, and stops at the first that is no
+// code.
 std::vector<capture::Frame> frames_from(const ThreadState& thread, const void* frame) {
+  std::vector<std::uintptr_t> addresses;
+  thread.stack.walk(frame, [&](const StackFrame& outer) {
+    addresses.erase(std::ranges::find(addresses, outer.return_address), addresses.end());
+    if (addresses.size() < capture::kMostFrames) addresses.push_back(outer.return_address);
+  });
+
   refresh_modules();
-  bool cut_short = false;
-  return resolve(thread, frame, kDeepestRecursion, cut_short);
+  std::vector<capture::Frame> frames;
+  const auto& loaded = immortal<Index>().loaded;
+  for (const std::uintptr_t pc : addresses) {
+    const auto code =
+        std::ranges::find_if(loaded, [&](const LoadedCode& c) { return c.range.contains(pc - 1); });
+    if (code == loaded.end()) break;
+    frames.push_back(capture::make_frame(code->module, pc - code->bias));
+  }
+  return frames;
 }
 
 SiteId intern_site(const Site& site) {
@@ -118,25 +102,15 @@ SiteId intern_site(const Site& site) {
   return sites[key] = static_cast<SiteId>(records.sites.add([&](SiteRecord& s) { s = record; }));
 }
 
-SiteId learn_site(ThreadState& thread, std::uint64_t key, const Site& site) {
+SiteId learn_site(const Site* site) {
   const TrackerLock lock;
-  const SiteId id = intern_site(site);
-  remember(thread.known_sites, key, id);
-  return id;
+  return intern_site(*site);
 }
 
-StackRecord& learn_stack(ThreadState& thread, std::uint64_t key, Ledger& ledger, const Site& site,
-                         const void* frame) {
+StackRecord* learn_stack(Ledger* ledger, const Site* site, const void* frame) {
   const TrackerLock lock;
   recorder::on_new_stack();
-  refresh_modules();
-  bool cut_short = false;
-  std::vector<capture::Frame> frames = resolve(thread, frame, kFramesHashed, cut_short);
-  // Deep in a recursion, the key does not cover the callers that tell stacks apart.
-  if (cut_short) return intern_stack(ledger, intern_site(site), frames_from(thread, frame));
-  StackRecord& stack = intern_stack(ledger, intern_site(site), std::move(frames));
-  remember(thread.known_stacks, key, &stack);
-  return stack;
+  return &intern_stack(*ledger, intern_site(*site), frames_from(this_thread(), frame));
 }
 
 }  // namespace tenure::detail

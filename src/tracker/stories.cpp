@@ -18,8 +18,8 @@ constexpr std::size_t kMostCreationSites = 20;
 
 template <class Tell>
 void report(const Fault& fault, Tell tell) {
+  Story story(__builtin_frame_address(0));
   raise(fault, [&] {
-    Story story;
     tell(story);
     return story.take();
   });
@@ -37,7 +37,7 @@ StackId creation_of(const PoolRecord& pool, Slot slot) {
 SiteId first_lease_site(const Change& change, Slot slot) {
   SiteId site = 0;
   find_lease(*change.pool, slot, [&](const LeaseEntry& entry) {
-    site = site_id(*change.thread, entry.site);
+    site = site_id(*change.thread, entry.site.get());
     return true;
   });
   return site;
@@ -48,7 +48,7 @@ void tell_leases(Story& story, const Change& change, Slot slot) {
   const PoolRecord& pool = *change.pool;
   std::map<SiteId, std::size_t> counts;
   find_lease(pool, slot, [&](const LeaseEntry& entry) {
-    const SiteId site = intern_site(entry.site);
+    const SiteId site = intern_site(entry.site.get());
     if (++counts[site] > 3 || counts.size() > kMostLeaseSites) return false;
     const Slot leased = entry.slot;
     story.place(name_of(entry.call) + " opened at", site,
@@ -86,11 +86,8 @@ void tell_foreign(Story& story, const PoolRecord& pool, RawHandle handle) {
   }
 }
 
-// Whether an issued, dead handle names the last object that died in its slot.
 bool died_last(const PoolCore& core, RawHandle handle) {
-  const bool reused = core.slots.state(static_cast<Slot>(handle.index)) == SlotState::live;
-  return core.slots.generations().rank(handle.generation) + (reused ? 2 : 1) ==
-         core.slots.owners(handle.index);
+  return core.slots.deaths_since(static_cast<Slot>(handle.index), handle.generation) == 0;
 }
 
 void tell_dead(Story& story, const PoolRecord& pool, const PoolCore& core, RawHandle handle,
@@ -211,8 +208,8 @@ void report_exhaustion(const Change& change, Shortage shortage) {
 void report_data_race(const Change& change) {
   // The other thread names its call just after it has taken the pool.
   std::this_thread::yield();
-  const Call other_call = change.pool->change_call;
-  const SiteId other = site_id(*change.thread, Site(change.pool->change_site));
+  const Call other_call = change.pool->turns.call;
+  const SiteId other = site_id(*change.thread, change.pool->turns.site.get());
   report(fault_of(ViolationKind::data_race, change, other), [&](Story& story) {
     story.say("Two threads are changing the pool at once.");
     story.call(change.call, *change.site);
@@ -253,7 +250,7 @@ void explain_address(const void* address) {
     if (location->offset >= location->object_size) {
       story.say("It is %d bytes past the end of %s, of %d bytes.",
                 location->offset - location->object_size, name, location->object_size);
-    } else if (location->moved_away) {
+    } else if (location->moved_away && !pool->issuer.dead) {
       story.say("It is where %s was before the pool grew: a pointer outlived its lease.", name);
     } else if (object.is_live()) {
       story.say("It is in %s, which is not leased now: a pointer outlived its lease.", name);

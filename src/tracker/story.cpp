@@ -53,7 +53,7 @@ void Story::callers(SiteId site, std::span<const capture::Frame> frames) {
 void Story::call(Call call, const Site& site) {
   const SiteId id = intern_site(site);
   id != 0 ? place(name_of(call) + " called at", id) : say("%s called", name_of(call));
-  callers(id, frames_from(this_thread(), __builtin_frame_address(0)));
+  callers(id, frames_from(this_thread(), frame_));
 }
 
 void Story::creation(const std::string& label, StackId stack) {

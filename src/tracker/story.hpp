@@ -13,6 +13,9 @@ namespace tenure::detail {
 
 class Story {
  public:
+  // The stack of the present call is told from `frame` outwards.
+  explicit Story(const void* frame = nullptr) : frame_(frame) {}
+
   template <class... Args>
   void say(const absl::FormatSpec<Args...>& format, const Args&... args) {
     text_ += "  " + absl::StrFormat(format, args...) + "\n";
@@ -30,6 +33,7 @@ class Story {
  private:
   void callers(SiteId site, std::span<const capture::Frame> frames);
 
+  const void* frame_;
   std::string text_;
 };
 

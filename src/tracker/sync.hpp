@@ -33,6 +33,12 @@ class Relaxed {
   std::atomic<T> value_{};
 };
 
+// For a variable that the public headers declare, as they cannot afford <atomic>.
+template <class T>
+std::atomic_ref<T> atomically(const T& variable) {
+  return std::atomic_ref(const_cast<T&>(variable));
+}
+
 // For a few instructions' work. All zero is unlocked.
 class SpinLock {
  public:

@@ -45,7 +45,7 @@ ThreadState& adopt_thread() {
   }
   ThreadState& state = *idle.back();
   idle.pop_back();
-  state.stack = os::thread_stack();
+  state.stack = CallStack(os::thread_stack());
   os::lend_signal_stack({state.signal_stack.get(), kSignalStackBytes});
   os::at_thread_exit(release_thread, &state);
   thread_state = &state;

@@ -2,41 +2,55 @@
 // with any lease that is still open in it.
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
-
 #include <array>
 #include <atomic>
 #include <cstdint>
 #include <memory>
 
-#include "platform/os.hpp"
 #include "tenure/detail/tracking_observer.hpp"
+#include "tracker/call_stack.hpp"
+#include "tracker/memo.hpp"
 #include "tracker/records.hpp"
 
 namespace tenure::detail {
 
-struct LeaseEntry {
-  std::atomic<PoolRecord*> pool;  // null when the entry is free
-  Relaxed<Slot> slot;             // for each(): the one that it has reached, under ASan
-  Relaxed<Tick> opened;
+// A Site that other threads may read. Copying it field by field also spares the hot paths a wide
+// load of narrow stores, which has to wait for every cache miss before it.
+class SharedSite {
+ public:
+  void set(const Site& site) {
+    file_ = site.file();
+    function_ = site.function();
+    line_ = site.line();
+  }
+  Site get() const { return Site::current(file_, line_, function_); }
+
+ private:
+  Relaxed<const char*> file_ = "";
+  Relaxed<const char*> function_ = "";
+  Relaxed<unsigned> line_;
+};
+
+struct LeaseEntry : OpenLease {
+  PoolRecord* owner() const { return atomically(pool).load(std::memory_order_acquire); }
+
   Call call = Call::lease;
   bool spilled = false;  // its thread's table was full
-  Site site = Site::unknown();
+  Relaxed<Slot> slot;    // for each(): the one that it has reached, under ASan
+  Relaxed<Tick> opened;
+  SharedSite site;
 };
 
 struct ThreadState {
-  // The keys are hashes already.
-  struct Identity {
-    std::size_t operator()(std::uint64_t key) const { return static_cast<std::size_t>(key); }
-  };
-
   std::array<LeaseEntry, 32> leases;
   Relaxed<std::uint32_t> leases_used;  // the entries from here on are free
   std::uint64_t bit = 0;               // stands for this thread, and every 64th after it
   Relaxed<ScopeId> entered;
-  os::Range stack;
-  absl::flat_hash_map<std::uint64_t, StackRecord*, Identity> known_stacks;
-  absl::flat_hash_map<std::uint64_t, SiteId, Identity> known_sites;
+  // For each scope, the objects and guards that joined it on this thread less those that left it.
+  StableArray<Relaxed<std::uint32_t>> scope_members;
+  CallStack stack;
+  Memo<SiteId, 256> known_sites;
+  Memo<StackRecord*, 4096> known_stacks;
   std::unique_ptr<char[]> signal_stack;
 };
 

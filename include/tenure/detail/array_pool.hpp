@@ -56,17 +56,7 @@ class ArrayPool {
 
   // True if it destroyed something. The null handle is a quiet no-op.
   TENURE_INLINE bool destroy(H handle, Site site = Site::current()) {
-    if (!handle) return false;
-    Change change(observer_, core_, Call::destroy, site);
-    if (!may_destroy(handle, change)) return false;
-    const auto slot = static_cast<Slot>(handle.index());
-    if (change.leased(slot)) [[unlikely]] {
-      change.destroying_leased(slot);
-      return defer(slot, 0, change);
-    }
-    kill(slot, SlotState::dying, change);
-    destruct(slot, change);
-    return true;
+    return handle && erase(handle, site);
   }
 
   // Kills the handle now, even under a lease. The object waits for a flush() that reaches `fence`.
@@ -220,7 +210,7 @@ class ArrayPool {
   }
 
   template <class... Args>
-  TENURE_INLINE H insert(Call call, const Site& site, Args&&... args) {
+  TENURE_CHANGE H insert(Call call, const Site& site, Args&&... args) {
     Change change(observer_, core_, call, site, Grows);
     // Growth runs destructors, which may take the new room.
     while (at_max_size() || !core_.slots.has_room()) [[unlikely]] {
@@ -280,6 +270,19 @@ class ArrayPool {
     objects_ = take(array);
     relocation.commit(objects_.storage(slots));
     old_array.destruct(old_table, old_table.used());
+    return true;
+  }
+
+  TENURE_CHANGE bool erase(H handle, const Site& site) {
+    Change change(observer_, core_, Call::destroy, site);
+    if (!may_destroy(handle, change)) return false;
+    const auto slot = static_cast<Slot>(handle.index());
+    if (change.leased(slot)) [[unlikely]] {
+      change.destroying_leased(slot);
+      return defer(slot, 0, change);
+    }
+    kill(slot, SlotState::dying, change);
+    destruct(slot, change);
     return true;
   }
 

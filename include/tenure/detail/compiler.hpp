@@ -4,12 +4,14 @@
 #include <cstdint>
 
 // TENURE_INLINE    inlined even at -O0, where layers of tiny calls would be most of the cost
+// TENURE_OUTLINE   a call, so that its caller's usual path stays short
 // TENURE_COLD      kept away from the hot path
 // TENURE_API       defined by the runtime library
 // TENURE_ONE_COPY  one variable for the process, even in libraries built with hidden visibility.
 //                  It is weak, not inline, as g++ never unloads a library with an inline variable.
 #if defined(__GNUC__)
 #define TENURE_INLINE __attribute__((always_inline)) inline
+#define TENURE_OUTLINE __attribute__((noinline))
 #define TENURE_COLD __attribute__((cold, noinline))
 #define TENURE_API __attribute__((visibility("default")))
 #define TENURE_SIGNATURE __PRETTY_FUNCTION__
@@ -17,6 +19,7 @@
 #include <atomic>
 #include <bit>
 #define TENURE_INLINE inline
+#define TENURE_OUTLINE
 #define TENURE_COLD
 #define TENURE_API
 #define TENURE_SIGNATURE __func__
@@ -38,9 +41,18 @@ inline bool compare_exchange(std::uint64_t& value, std::uint64_t& expected, std:
   return __atomic_compare_exchange_n(&value, &expected, desired, false, __ATOMIC_RELAXED,
                                      __ATOMIC_RELAXED);
 }
+// Atomically, and after all that this thread has done so far.
+template <class T>
+TENURE_INLINE void store_null(T*& pointer) {
+  __atomic_store_n(&pointer, nullptr, __ATOMIC_RELEASE);
+}
 // Has what was stored in an object reach memory, though its lifetime is ending.
 inline void keep_stores(const void* object) { __asm__ volatile("" : : "r"(object) : "memory"); }
 #else
+template <class T>
+void store_null(T*& pointer) {
+  std::atomic_ref(pointer).store(nullptr, std::memory_order_release);
+}
 inline void keep_stores(const void* /*object*/) {}
 inline unsigned lowest_bit(std::uint64_t bits) {
   return static_cast<unsigned>(std::countr_zero(bits));

@@ -25,7 +25,10 @@ struct Generations {
   // How many generations come before this one: `count`, if it is none of the cycle's.
   TENURE_INLINE std::uint32_t rank(std::uint64_t generation) const {
     if (generation == 0 || generation > count) return count;
-    return static_cast<std::uint32_t>(generation) - first + (generation < first ? count : 0);
+    return rank_of_valid(static_cast<std::uint32_t>(generation));
+  }
+  TENURE_INLINE std::uint32_t rank_of_valid(std::uint32_t generation) const {
+    return generation - first + (generation < first ? count : 0);
   }
 };
 

@@ -7,6 +7,8 @@
 #include "tenure/detail/pool_core.hpp"
 #include "tenure/site.hpp"
 
+#define TENURE_CHANGE TENURE_INLINE
+
 // NOLINTBEGIN(readability-convert-member-functions-to-static, readability-named-parameter)
 namespace tenure::detail {
 

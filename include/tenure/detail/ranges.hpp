@@ -75,6 +75,10 @@ class Each {
 template <class H>
 class Handles {
  public:
+  using value_type = H;
+  using iterator = H*;
+  using const_iterator = H*;
+
   explicit Handles(const SlotTable& slots) {
     if (slots.counts().live == 0) return;
     block_ = Block(Allocator{}, slots.counts().live, sizeof(H), alignof(H));

@@ -109,12 +109,14 @@ class SlotTable {
   // Before the first slot is used.
   void set_generations(Generations generations) { generations_ = generations; }
 
+  // Counts that change together are kept apart. g++ would update two with one wide load and store,
+  // and such a load of narrow stores waits for every cache miss before it.
   struct Counts {
     std::size_t live = 0;
-    std::size_t reserved = 0;
-    std::size_t dying = 0;  // doomed too
-    std::size_t retired = 0;
     std::size_t peak = 0;  // of live
+    std::size_t reserved = 0;
+    std::size_t retired = 0;
+    std::size_t dying = 0;  // doomed too
   };
 
   TENURE_INLINE const Counts& counts() const { return counts_; }
@@ -142,6 +144,11 @@ class SlotTable {
 
   bool ever_issued(std::uint64_t index, std::uint64_t generation) const {
     return generations_.rank(generation) < owners(index);
+  }
+
+  // How many later owners of its slot have died, for a handle that was issued and is dead.
+  std::uint32_t deaths_since(Slot slot, std::uint64_t generation) const {
+    return owners(slot) - generations_.rank(generation) - (state(slot) == SlotState::live ? 2 : 1);
   }
 
   // free -> reserved. Needs has_room().

@@ -7,40 +7,48 @@
 #include "tenure/detail/pool_core.hpp"
 #include "tenure/site.hpp"
 
+// For the bodies of create() and destroy(), whose calls to the tracker would burden each caller.
+#define TENURE_CHANGE TENURE_OUTLINE
+
 namespace tenure::detail {
 
 struct PoolRecord;
-struct LeaseEntry;
 struct ThreadState;
 
 // AddressSanitizer guards memory in units of 8 bytes. Slots start on one, and a spare one follows.
 constexpr std::size_t kRedzone = 8;
 
+// The start of a lease's entry in its thread's table.
+struct OpenLease {
+  PoolRecord* pool = nullptr;  // null when the entry is free; accessed atomically
+  bool plain = true;           // ending it takes no more than that store
+};
+
 // An open lease or each(), until it is destroyed. Any thread may end it.
 class Ticket {
  public:
   Ticket() = default;
-  TENURE_INLINE explicit Ticket(LeaseEntry* entry) : entry_(entry) {}
+  TENURE_INLINE explicit Ticket(OpenLease* entry) : entry_(entry) {}
   TENURE_INLINE Ticket(Ticket&& other) noexcept : entry_(other.entry_) { other.entry_ = nullptr; }
   Ticket& operator=(Ticket&& other) noexcept {
-    LeaseEntry* entry = other.entry_;
+    OpenLease* entry = other.entry_;
     other.entry_ = nullptr;
-    if (entry_ != nullptr) end(entry_);
+    const Ticket ended(entry_);
     entry_ = entry;
     return *this;
   }
   TENURE_INLINE ~Ticket() {
-    if (entry_ != nullptr) end(entry_);
+    if (entry_ != nullptr) entry_->plain ? store_null(entry_->pool) : end(entry_);
   }
 
   // each() has reached this slot.
   TENURE_INLINE void visit(Slot slot) const { visit(entry_, slot); }
 
  private:
-  TENURE_API static void end(LeaseEntry* entry) noexcept;
-  TENURE_API static void visit(LeaseEntry* entry, Slot slot) noexcept;
+  TENURE_API static void end(OpenLease* entry) noexcept;
+  TENURE_API static void visit(OpenLease* entry, Slot slot) noexcept;
 
-  LeaseEntry* entry_ = nullptr;
+  OpenLease* entry_ = nullptr;
 };
 
 // One for each container. It joins the tracker on first use, so global pools need no constructor.
@@ -78,12 +86,14 @@ class Observer {
   [[noreturn]] TENURE_API void refuse_lease(const PoolCore& core, RawHandle handle,
                                             const Site& site) const;
 
+  // For the tracker. It joins if it has not yet.
+  PoolRecord& record(const PoolCore& core) const;
+
  private:
   friend class Change;
 
   constexpr explicit Observer(const char* handle_type) : handle_type_(handle_type) {}
-  PoolRecord& record(const PoolCore& core) const;
-  TENURE_API static LeaseEntry* open(PoolRecord* pool, Slot slot, Call call, const Site& site);
+  TENURE_API static OpenLease* open(PoolRecord* pool, Slot slot, Call call, const Site& site);
 
   PoolRecord* record_ = nullptr;
   const char* handle_type_;
@@ -100,12 +110,16 @@ class Change {
                     bool may_move = false);
   Change(const Change&) = delete;
   Change& operator=(const Change&) = delete;
-  TENURE_API ~Change();
+  TENURE_INLINE ~Change() { claim != nullptr ? store_null(*claim) : finish(); }
 
   TENURE_API void constructing(Slot target);
   TENURE_API void created(std::uint32_t generation);
-  TENURE_API void killed(Slot target) noexcept;
-  TENURE_API void destructing(Slot target) noexcept;
+  TENURE_API void killed(Slot target) const noexcept;
+  TENURE_INLINE void destructing(Slot target) noexcept {
+    slot = target;
+    running = Running::destructor;
+    if (poisons) expose();
+  }
   // After the destructor, or after a constructor that threw.
   TENURE_API void vacated() noexcept;
 
@@ -116,15 +130,21 @@ class Change {
   TENURE_API void exhausted(Shortage shortage) const;
 
   // Only the tracker uses these.
+  TENURE_API void finish() noexcept;
+  TENURE_API void expose() const noexcept;
+
   PoolRecord* pool;
   const PoolCore* core;
   const Site* site;
   ThreadState* thread;
+  const ThreadState** claim = nullptr;  // on the pool, if giving it up is all there is to finish
   const Change* outer = nullptr;
   Slot slot = kNoSlot;  // whose constructor or destructor is running
-  Call call;
   Running running = Running::nothing;
-  bool racing = false;  // another thread was changing the container already
+  bool sweeping = false;  // this or an outer call is a clear() or teardown
+  bool racing = false;    // another thread was changing the container already
+  bool poisons = false;   // under AddressSanitizer
+  Call call;
 };
 
 // Spans the replacement of a container's storage, its first allocation included.

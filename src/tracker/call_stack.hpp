@@ -1,0 +1,95 @@
+// Walks a thread's stack by its frame pointers. Code that has none leaves anything at all in the
+// chain, so no word is read that might not be there.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "platform/os.hpp"
+#include "platform/sanitizers.hpp"
+#include "tenure/detail/compiler.hpp"
+
+namespace tenure::detail {
+
+struct [[gnu::packed, gnu::may_alias]] StackFrame {
+  std::uintptr_t caller;  // the address of its frame
+  std::uintptr_t return_address;
+};
+
+class CallStack {
+ public:
+  CallStack() = default;
+  explicit CallStack(os::Range range) : range_(range) {}
+
+  // Calls `visit` with each StackFrame, from `frame` outwards.
+  template <class Visit>
+  void walk(const void* frame, Visit visit) const {
+    auto at = reinterpret_cast<std::uintptr_t>(frame);
+    if (range_.contains(at)) {
+      walk_up_to(range_.end, at, visit);
+      return;
+    }
+    // A fiber's stack is none that we know, so each of its pages is tested.
+    std::uintptr_t end = 0;
+    do {
+      end = (at | (kPage - 1)) + 1;
+      at = walk_up_to(end, at, visit);
+    } while (at - end < kLargestFrame && at % sizeof(StackFrame) == 0 && os::readable(at));
+  }
+
+  // Mixes every return address into `seed`. In a walk each load waits for the one before it. But
+  // frames often lie where they did the last time, and then all of them can be read at once.
+  TENURE_INLINE std::uint64_t hash(const void* frame, std::uint64_t seed) {
+    auto at = reinterpret_cast<std::uintptr_t>(frame);
+    std::uintptr_t* known = trail_.data();
+    if (at == *known) {
+      for (; read(at).caller == known[1]; at = reload(*++known)) seed = mix(seed, read(at));
+    } else if (!range_.contains(at)) {
+      return hash_fiber(frame, seed);
+    }
+    walk_up_to(range_.end, at, [&](const StackFrame& next) {
+      seed = mix(seed, next);
+      if (known != &trail_.back()) *known++ = reinterpret_cast<std::uintptr_t>(&next);
+    });
+    *known = kNoFrame;
+    return seed;
+  }
+
+ private:
+  static constexpr std::uintptr_t kPage = 4096;
+  static constexpr std::uintptr_t kLargestFrame = 1 << 20;
+  static constexpr auto kNoFrame = static_cast<std::uintptr_t>(0xa3c59ac1f04d8e6b);
+
+  static const StackFrame& read(std::uintptr_t at) {
+    return *reinterpret_cast<const StackFrame*>(at);
+  }
+
+  // Or the compiler would take the word from the stack, having found it equal.
+  static std::uintptr_t reload(const volatile std::uintptr_t& word) { return word; }
+
+  // The slow part of this does not wait for the hash so far.
+  static std::uint64_t mix(std::uint64_t hash, const StackFrame& frame) {
+    return hash * 9 + __builtin_bswap64(frame.return_address * 0x9e3779b97f4a7c15);
+  }
+
+  // Returns the link that it did not follow.
+  template <class Visit>
+  static std::uintptr_t walk_up_to(std::uintptr_t end, std::uintptr_t at, Visit visit) {
+    while (true) {
+      const std::uintptr_t caller = read(at).caller;
+      visit(read(at));
+      if (caller <= at || caller > end - sizeof(StackFrame)) return caller;
+      at = caller;
+    }
+  }
+
+  TENURE_OUTLINE std::uint64_t hash_fiber(const void* frame, std::uint64_t seed) const {
+    walk(frame, [&](const StackFrame& next) { seed = mix(seed, next); });
+    return seed;
+  }
+
+  os::Range range_;
+  std::array<std::uintptr_t, 64> trail_{};  // where the frames of the last hash() were, to kNoFrame
+};
+
+}  // namespace tenure::detail
