@@ -1,0 +1,217 @@
+// One small fault for each argument. The comments mark the lines that the tests expect to be named.
+#include <cstring>
+#include <deque>
+#include <semaphore>
+#include <thread>
+
+#include "tenure/pool.hpp"
+
+namespace {
+
+// Runs what it is given, in its constructor and its destructor.
+struct Enemy {
+  using Action = void (*)();
+
+  explicit Enemy(Action at_birth = nullptr, Action then = nullptr) : at_death(then) {
+    if (at_birth != nullptr) at_birth();
+  }
+  Enemy(const Enemy& other) = default;
+  ~Enemy() {
+    if (at_death != nullptr) at_death();
+  }
+
+  Action at_death;
+  int health = 100;
+};
+
+using Handle = tenure::Handle<Enemy>;
+
+tenure::Pool<Enemy> enemies{"enemies"};
+
+template <class Number>
+void show(const char* what, Number number) {
+  std::printf("%s=%d ", what, static_cast<int>(number));
+  std::fflush(stdout);
+}
+
+Handle spawn() {
+  return enemies.create();  // spawn
+}
+
+void wrapper(Handle handle, tenure::Site site = tenure::Site::current()) {
+  enemies.destroy(handle, site);
+}
+
+void null_handle() {
+  enemies.lease({});  // null
+}
+
+void stale_handle() {
+  const Handle old = spawn();  // stale: caller
+  wrapper(old);                // stale: destroy
+  enemies.create();            // stale: new owner
+  enemies.lease(old);          // stale: lease
+}
+
+void expired_history() {
+  const Handle old = spawn();
+  enemies.destroy(old);
+  enemies.destroy(enemies.create());
+  enemies.lease(old);  // expired
+}
+
+void stale_after_flush() {
+  const Handle old = spawn();
+  enemies.describe(old, "boss");
+  enemies.destroy_later(old);  // deferred: request
+  enemies.flush();
+  enemies.lease(old);
+}
+
+void double_destroy() {
+  const Handle old = spawn();
+  enemies.clear();                                                    // double: first
+  for (int i = 0; i < 3; ++i) show("destroy", enemies.destroy(old));  // double: second
+  show("later", enemies.destroy_later(old));                          // double: third
+}
+
+void foreign_handle() {
+  tenure::Pool<Enemy> others{"other world"};
+  const Handle alien = others.create();
+  spawn();
+  show("destroy", enemies.destroy(alien));  // foreign: destroy
+  show("size", enemies.size());
+  enemies.lease(alien);  // foreign: lease
+}
+
+void handle_of_an_earlier_pool() {
+  const Handle old = spawn();
+  enemies = tenure::Pool<Enemy>{"enemies"};
+  spawn();
+  enemies.lease(old);
+}
+
+void forged_handle() { enemies.lease(Handle::from_bits(0xdeadbeefdeadbeef)); }
+
+void relocation_under_lease() {
+  enemies.reserve(3);
+  const Handle first = enemies.create();  // relocation: leased object
+  tenure::Lease<const Enemy> elsewhere;
+  std::thread([&] {
+    elsewhere = enemies.peek(first);  // relocation: peek
+  }).join();
+  const auto lease = enemies.lease(first);  // relocation: lease
+  const auto range = enemies.each();        // relocation: each
+  while (true) {
+    spawn();  // relocation: caller
+    show("size", enemies.size());
+  }
+}
+
+void relocation_in_constructor() {
+  enemies.create([] { spawn(); });  // constructor: outer
+}
+
+void relocation_in_destructor() {
+  enemies.destroy(enemies.create(nullptr, [] { spawn(); }));  // destructor: outer
+}
+
+void change_during_growth() {
+  static Handle victim;
+  enemies.reserve(2);
+  victim = spawn();
+  enemies.create(nullptr, [] {
+    enemies.destroy(victim);  // growth: inner
+  });
+  enemies.reserve(100);  // growth: outer
+}
+
+void destroy_under_lease() {
+  const Handle handle = enemies.create(nullptr, [] { show("destructed", 1); });  // leased: create
+  {
+    const auto lease = enemies.try_lease(handle);  // leased: lease
+    show("destroy", enemies.destroy(handle));      // leased: destroy
+    show("contains", enemies.contains(handle));
+    show("health", lease->health);
+    show("flush", enemies.flush());  // leased: flush
+  }
+  show("flush", enemies.flush());
+}
+
+void clear_under_one_of_many_leases() {
+  std::deque<tenure::Lease<Enemy>> leases;
+  for (int i = 0; i < 100; ++i) spawn();
+  for (const Handle handle : enemies.handles()) {
+    leases.push_back(enemies.lease(handle));  // many: lease
+  }
+  while (leases.size() > 1) leases.pop_front();
+  enemies.clear();  // many: clear
+  show("waiting", enemies.stats().waiting);
+}
+
+void pool_dies_under_lease() {
+  tenure::Lease<Enemy> lease;
+  tenure::Pool<Enemy> local{"local"};
+  const Handle handle = local.create();  // teardown: create
+  lease = local.lease(handle);           // teardown: lease
+}
+
+void pool_exhausted() {
+  tenure::FixedPool<int, tenure::BasicHandle<int, 8, 2>> voices{"voices", 6};
+  for (int i = 0; i < 3; ++i) voices.destroy(voices.create());
+  voices.create();                              // exhausted: few
+  for (int i = 0; i < 4; ++i) voices.create();  // exhausted: many
+  show("handle", voices.create().bits());       // exhausted: create
+}
+
+// One thread is held inside create() until the other has been through destroy().
+void data_race() {
+  static std::binary_semaphore entered{0};
+  static std::binary_semaphore done{0};
+  const Handle victim = spawn();
+  std::thread other([] {
+    const Enemy::Action pause = [] {
+      entered.release();
+      done.acquire();
+    };
+    enemies.create(pause);  // race: other
+  });
+  entered.acquire();
+  show("destroy", enemies.destroy(victim));  // race: destroy
+  done.release();
+  other.join();
+}
+
+void write_after_destroy() {
+  const Handle handle = spawn();
+  volatile int* escaped = &enemies.lease(handle)->health;
+  enemies.destroy(handle);  // write: destroy
+  *escaped = 0;
+  enemies.create();  // write: reuse
+  show("size", enemies.size());
+}
+
+}  // namespace
+
+int main(int /*count*/, char** arguments) {
+#define FAULT(name) \
+  if (std::strcmp(arguments[1], #name) == 0) name()
+  FAULT(null_handle);  // main
+  FAULT(stale_handle);
+  FAULT(expired_history);
+  FAULT(stale_after_flush);
+  FAULT(double_destroy);
+  FAULT(foreign_handle);
+  FAULT(handle_of_an_earlier_pool);
+  FAULT(forged_handle);
+  FAULT(relocation_under_lease);
+  FAULT(relocation_in_constructor);
+  FAULT(relocation_in_destructor);
+  FAULT(change_during_growth);
+  FAULT(destroy_under_lease);
+  FAULT(clear_under_one_of_many_leases);
+  FAULT(pool_dies_under_lease);  // teardown: main
+  FAULT(pool_exhausted);
+  FAULT(data_race);
+  FAULT(write_after_destroy);
+}
