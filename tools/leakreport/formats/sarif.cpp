@@ -2,6 +2,9 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_format.h>
 #include <absl/strings/str_replace.h>
+#include <absl/strings/str_split.h>
+
+#include <map>
 
 #include "formats/formats.hpp"
 #include "formats/json.hpp"
@@ -11,84 +14,124 @@
 namespace tenure::report {
 namespace {
 
-std::string uri_of(const std::string& file) {
+// In a message, brackets would make a link, and braces a placeholder.
+Json message_of(const std::vector<std::string>& lines) {
+  std::string text;
+  for (const std::string& line : lines) {
+    text +=
+        (text.empty() ? "" : "\n") +
+        absl::StrReplaceAll(printable(line),
+                            {{"\\", "\\\\"}, {"[", "\\["}, {"]", "\\]"}, {"{", "{{"}, {"}", "}}"}});
+  }
+  return {{"text", text}};
+}
+
+Json artifact_of(const std::string& file) {
   const std::string path = short_path(file);
-  std::string uri = path.starts_with('/') ? "file://" : "";
+  std::string uri;
   for (const char c : path) {
     const auto byte = static_cast<unsigned char>(c);
     const bool plain =
         absl::ascii_isalnum(byte) || std::string_view("/.-_").find(c) != std::string_view::npos;
     uri += plain ? std::string(1, c) : absl::StrFormat("%%%02X", byte);
   }
-  return uri;
+  if (path.starts_with('/')) return {{"uri", "file://" + uri}};
+  return {{"uri", uri}, {"uriBaseId", "%SRCROOT%"}};
 }
 
 Json location_of(const Site& site) {
-  Json location;
-  location["logicalLocations"] = {{{"name", printable(site.function)}, {"kind", "function"}}};
+  Json location = Json::object();
   if (site.line != 0) {
-    location["physicalLocation"] = {{"artifactLocation", {{"uri", uri_of(site.file)}}},
-                                    {"region", {{"startLine", site.line}}}};
+    location["physicalLocation"]["artifactLocation"] = artifact_of(site.file);
+    location["physicalLocation"]["region"]["startLine"] = site.line;
+  }
+  if (!site.function.empty()) {
+    location["logicalLocations"][0] = {{"name", printable(site.function)}, {"kind", "function"}};
   }
   return location;
 }
 
-class Results {
- public:
-  // In a message, brackets would make a link.
-  Json& add(const std::string& rule, const char* level, const std::string& text) {
-    rules_[rule] = level;
-    const std::string escaped = absl::StrReplaceAll(printable(text), {{"[", "\\["}, {"]", "\\]"}});
-    return results_.emplace_back(
-        Json{{"ruleId", rule}, {"level", level}, {"message", {{"text", escaped}}}});
-  }
+Json result_of(const std::string& rule, const std::vector<std::string>& lines, Json location) {
+  Json result;
+  result["ruleId"] = rule;
+  result["level"] = rule == "suspect" ? "note" : "error";
+  result["message"] = message_of(lines);
+  result["locations"][0] = std::move(location);
+  return result;
+}
 
-  Json log() && {
-    Json driver = {{"name", "leakreport"}, {"version", TENURE_VERSION}, {"rules", Json::array()}};
-    for (const auto& [id, level] : rules_) {
-      driver["rules"].push_back({{"id", id}, {"defaultConfiguration", {{"level", level}}}});
-    }
-    Json run = {{"tool", {{"driver", driver}}}, {"results", std::move(results_)}};
-    return {{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},
-            {"version", "2.1.0"},
-            {"runs", Json::array({std::move(run)})}};
+Json result_of(const Finding& finding) {
+  Json result = result_of(finding.leak ? "leak" : "suspect",
+                          {headline(finding) + ". " + finding.why}, location_of(finding.site));
+  Json& frames = result["stacks"][0]["frames"];
+  frames[0]["location"] = location_of(finding.site);
+  for (const Location* caller : finding.stack) {
+    Json& frame = frames[frames.size()];
+    frame["location"] = location_of({caller->file, caller->function, caller->line});
+    if (caller->line == 0) frame["module"] = place(*caller);
   }
+  result["partialFingerprints"]["tenure/v1"] = finding.fingerprint;
+  return result;
+}
 
- private:
-  std::map<std::string, const char*> rules_;
-  Json results_ = Json::array();
-};
+Json tool_of(const Report& report) {
+  std::map<std::string, std::string> rules = {
+      {"leak", "Objects are held long after they were last needed."},
+      {"suspect", "Objects are held for long, and may not be needed."},
+      {"crash", "The program crashed."}};
+  for (const Violation& violation : report.violations) {
+    rules.emplace(printable(violation.kind), "A pool or a handle was misused.");
+  }
+  Json driver = {{"name", "leakreport"}, {"version", TENURE_VERSION}};
+  for (const auto& [id, text] : rules) {
+    driver["rules"].push_back({{"id", id}, {"shortDescription", message_of({text})}});
+  }
+  return {{"driver", driver}};
+}
+
+// What has no line of source is no result: services refuse those that have no location.
+Json invocation_of(const Report& report) {
+  Json notes = Json::array();
+  const auto note = [&](const std::string& text) {
+    notes.push_back({{"level", "warning"}, {"message", message_of({text})}});
+  };
+  for (const Run& run : report.runs) {
+    if (run.too_short) note(run.path + " is too short to judge.");
+  }
+  for (const Warning& warning : report.warnings) note(warning.message);
+  return {{"executionSuccessful", true}, {"toolExecutionNotifications", notes}};
+}
 
 }  // namespace
 
 void write_sarif(std::ostream& out, const Report& report) {
-  Results results;
+  out << R"({"$schema":"https://json.schemastore.org/sarif-2.1.0.json","version":"2.1.0","runs":[{)"
+      << "\n\"tool\":" << dump(tool_of(report)) << ",\n\"invocations\":["
+      << dump(invocation_of(report)) << "],\n\"results\":[";
+  // One by one, since a tree of them all would outweigh the capture.
+  const char* separator = "\n";
+  const auto write = [&](Json result, bool worse = false) {
+    if (report.compared) result["baselineState"] = worse ? "updated" : "new";
+    out << std::exchange(separator, ",\n") << dump(result);
+  };
   for (const Finding& finding : report.findings) {
-    Json& result = results.add(finding.leak ? "leak" : "suspect", finding.leak ? "error" : "note",
-                               headline(finding) + ". " + finding.why);
-    result["locations"] = {location_of(finding.site)};
-    Json& frames = result["stacks"][0]["frames"] = {{{"location", location_of(finding.site)}}};
-    for (const Location* frame : finding.stack) {
-      frames.push_back({{"location", location_of({frame->file, frame->function, frame->line})}});
-    }
-    result["partialFingerprints"] = {{"tenure/v1", finding.fingerprint}};
-    if (report.compared)
-      result["baselineState"] = finding.change == Change::added ? "new" : "updated";
+    write(result_of(finding), finding.change == Change::worse);
   }
   for (const Violation& violation : report.violations) {
     for (const Violation::Case& each : violation.cases) {
-      const std::string text = absl::StrFormat("%s in pool \"%s\", %s.", violation.kind,
-                                               violation.pool, counted(each.count, "time"));
-      results.add(printable(violation.kind), "error", text)["locations"] = {location_of(each.site)};
+      std::vector<std::string> lines = absl::StrSplit(each.message, '\n');
+      lines.front() = absl::StrFormat("%s in pool \"%s\", %s.", violation.kind, violation.pool,
+                                      counted(each.count, "time"));
+      write(result_of(printable(violation.kind), lines, location_of(each.site)));
     }
   }
   for (const Run& run : report.runs) {
-    if (run.ended == "crash") results.add("crash", "error", run.program + " crashed: " + run.path);
-    if (run.too_short) results.add("too-short", "warning", run.path + " is too short to judge.");
+    if (run.ended != "crash") continue;
+    Json capture;
+    capture["physicalLocation"]["artifactLocation"] = artifact_of(run.path);
+    write(result_of("crash", {run.program + " crashed."}, capture));
   }
-  for (const Warning& warning : report.warnings)
-    results.add(warning.kind, "warning", warning.message);
-  out << dump(std::move(results).log(), 1) << '\n';
+  out << "\n]}]}\n";
 }
 
 }  // namespace tenure::report
