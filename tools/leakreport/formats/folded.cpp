@@ -16,12 +16,12 @@ void write_folded(std::ostream& out, const Report& report) {
   };
   std::map<std::string, std::uint64_t> stacks;
   for (const Finding& finding : report.findings) {
-    std::string line = name(finding.pool);
-    for (auto at = finding.stack.rbegin(); at != finding.stack.rend(); ++at) {
-      line += ';' + name((*at)->name.empty() ? (*at)->place() : (*at)->name);
+    const Site& site = finding.site;
+    std::string calls = name(site.function.empty() ? place(site) : site.function);
+    for (const Location* caller : finding.stack) {
+      calls.insert(0, name(caller->name.empty() ? caller->place() : caller->name) + ';');
     }
-    line += ';' + name(finding.site.function.empty() ? place(finding.site) : finding.site.function);
-    stacks[line] += std::max(finding.bytes, finding.count);
+    stacks[name(finding.pool) + ';' + calls] += std::max(finding.bytes, finding.count);
   }
   for (const auto& [line, bytes] : stacks) out << line << ' ' << bytes << '\n';
 }
