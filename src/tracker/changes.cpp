@@ -35,10 +35,10 @@ bool is_on_its_way_out(const Change& change, RawHandle handle) {
   const SlotTable& slots = change.core->slots;
   if (!slots.ever_issued(handle.index, handle.generation)) return false;
   const auto slot = static_cast<Slot>(handle.index);
-  const std::uint32_t later_deaths = slots.deaths_since(slot, handle.generation);
-  const std::vector<std::uint8_t>& swept = change.pool->swept;
-  if (slot < swept.size() && (later_deaths < swept[slot] || swept[slot] == UINT8_MAX)) return true;
-  return later_deaths == 0 && any_outer(change, [&](const Change& outer) {
+  const bool died_last = slots.deaths_since(slot, handle.generation) == 0;
+  const std::uint32_t owner = slots.generations().rank(handle.generation) + 1;
+  if (change.pool->swept.contains(slot, owner, died_last)) return true;
+  return died_last && any_outer(change, [&](const Change& outer) {
            return outer.running == Running::destructor && outer.slot == slot;
          });
 }
@@ -109,9 +109,7 @@ TENURE_OUTLINE void prepare_and_occupy(const Change& change, Slot slot) {
 }
 
 TENURE_OUTLINE void note_swept(const Change& change, Slot slot) {
-  std::vector<std::uint8_t>& swept = change.pool->swept;
-  swept.resize(change.core->slots.used());
-  if ((is_sweep(change.call) || swept[slot] != 0) && swept[slot] != UINT8_MAX) ++swept[slot];
+  change.pool->swept.note_death(slot, change.core->slots.owners(slot), is_sweep(change.call));
 }
 
 }  // namespace
@@ -132,7 +130,7 @@ Change::Change(const Observer& observer, const PoolCore& container, Call kind, c
 
 void Change::finish() noexcept {  // NOLINT(readability-make-member-function-const)
   if (racing) return;
-  if (sweeping && (outer == nullptr || !outer->sweeping)) pool->swept = std::vector<std::uint8_t>();
+  if (sweeping && (outer == nullptr || !outer->sweeping)) pool->swept = {};
   pool->change = outer;
   if (outer == nullptr) store_null(pool->turns.holder());
 }

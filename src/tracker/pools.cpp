@@ -74,7 +74,7 @@ void Observer::leave() noexcept {
   pool.memory.forget();
   if (Ledger* ledger = std::exchange(pool.ledger, nullptr)) ledger->pools = ledger->pools - 1;
   pool.turns = {};  // exit() may have abandoned a change
-  pool.swept.clear();
+  pool.swept = {};
   pool.issuer.dead = true;
 
   auto& registry = immortal<Registry>();

@@ -3,6 +3,8 @@
 
 #include <atomic>
 #include <cstdint>
+#include <set>
+#include <utility>
 #include <vector>
 
 #include "tenure/detail/tracking_observer.hpp"
@@ -27,6 +29,24 @@ struct Issuer {
   bool dead = false;
 };
 
+// The objects that the running clear() or teardown has killed, in a bit for each slot unless
+// destructors reuse it. An object is known by its slot, and by which of that slot's owners it was.
+class Swept {
+ public:
+  void note_death(Slot slot, std::uint32_t owner, bool by_the_sweep) {
+    if (slot >= last_.size()) last_.resize(2 * std::size_t{slot} + 1);
+    if (last_[slot]) earlier_.emplace(slot, owner - 1);
+    last_[slot] = by_the_sweep;
+  }
+  bool contains(Slot slot, std::uint32_t owner, bool died_last) const {
+    return died_last ? slot < last_.size() && last_[slot] : earlier_.contains({slot, owner});
+  }
+
+ private:
+  std::vector<bool> last_;
+  std::set<std::pair<Slot, std::uint32_t>> earlier_;
+};
+
 struct PoolRecord {
   const char* name() const { return issuer.name; }
   ObjectRecord& object(Slot slot) const { return slots->objects[slot]; }
@@ -40,8 +60,7 @@ struct PoolRecord {
 
   Turns turns;
   const Change* change = nullptr;  // the innermost, while a thread has its turn
-  // The deaths in each slot, from the one that the running clear() or teardown caused.
-  std::vector<std::uint8_t> swept;
+  Swept swept;
 
   SlotMemory memory;
 };

@@ -6,6 +6,7 @@ foreach(mode release debug)
   # The globals are used by the first file's, so they are needed before their own file has started.
   add_executable(trace_${mode} programs/trace.cpp programs/globals.cpp)
   target_compile_options(trace_${mode} PRIVATE -fno-exceptions -fno-rtti)
+  target_include_directories(trace_${mode} PRIVATE ..)
   target_link_libraries(trace_${mode} PRIVATE tenure::${mode})
 endforeach()
 target_compile_options(trace_release PRIVATE -O2)
@@ -14,6 +15,9 @@ add_library(mixed_release OBJECT programs/globals.cpp)
 target_link_libraries(mixed_release PRIVATE tenure::release)
 add_executable(mixed programs/mixed.cpp $<TARGET_OBJECTS:mixed_release>)
 target_link_libraries(mixed PRIVATE tenure::debug)
+
+# Once is enough for the linter.
+set_target_properties(pools_release trace_debug mixed_release PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
 tenure_test(pools SOURCES handle_test.cpp modes_test.cpp LINK absl::hash
             DEFINE PROGRAMS="${CMAKE_CURRENT_BINARY_DIR}")

@@ -23,9 +23,9 @@ class Modes : public Sandbox {
 TEST_F(Modes, GiveTheSameHandlesAndOrder) { EXPECT_THAT(trace("unseeded"), HasSubstr("visited")); }
 
 TEST_F(Modes, SeededPoolsAgreeWhateverTheProcessHasDone) {
-  const std::string alone = trace("seeded");
+  const std::string alone = trace("seeded 0");
   EXPECT_THAT(alone, HasSubstr("visited"));
-  EXPECT_TRUE(alone == trace("seeded-later"));
+  EXPECT_TRUE(alone == trace("seeded 5"));
 }
 
 TEST_F(Modes, GlobalPoolsWorkBeforeMainAndDieAfterIt) {
@@ -37,7 +37,7 @@ TEST_F(Modes, GlobalPoolsWorkBeforeMainAndDieAfterIt) {
 }
 
 TEST_F(Modes, ExitUnderALeaseIsNoViolation) {
-  EXPECT_THAT(trace("exit"), HasSubstr("destructed early, growing"));
+  EXPECT_THAT(trace("exit_under_lease"), HasSubstr("destructed early, growing"));
 }
 
 TEST_F(Modes, AProgramThatMixesThemStopsAtStartUp) {

@@ -1,9 +1,10 @@
 // One small fault for each argument. The comments mark the lines that the tests expect to be named.
-#include <cstring>
+#include <atomic>
 #include <deque>
 #include <semaphore>
 #include <thread>
 
+#include "support/programs.hpp"
 #include "tenure/pool.hpp"
 
 namespace {
@@ -42,25 +43,29 @@ void wrapper(Handle handle, tenure::Site site = tenure::Site::current()) {
   enemies.destroy(handle, site);
 }
 
-void null_handle() {
-  enemies.lease({});  // null
+void attack(Handle target) {
+  enemies.lease(target)->health = 0;  // null: lease
 }
 
-void stale_handle() {
+PROGRAM(null_handle) {
+  attack({});  // null: caller
+}
+
+PROGRAM(stale_handle) {
   const Handle old = spawn();  // stale: caller
   wrapper(old);                // stale: destroy
   enemies.create();            // stale: new owner
   enemies.lease(old);          // stale: lease
 }
 
-void expired_history() {
+PROGRAM(expired_history) {
   const Handle old = spawn();
   enemies.destroy(old);
   enemies.destroy(enemies.create());
   enemies.lease(old);  // expired
 }
 
-void stale_after_flush() {
+PROGRAM(stale_after_flush) {
   const Handle old = spawn();
   enemies.describe(old, "boss");
   enemies.destroy_later(old);  // deferred: request
@@ -68,14 +73,25 @@ void stale_after_flush() {
   enemies.lease(old);
 }
 
-void double_destroy() {
+PROGRAM(double_destroy) {
   const Handle old = spawn();
   enemies.clear();                                                    // double: first
   for (int i = 0; i < 3; ++i) show("destroy", enemies.destroy(old));  // double: second
   show("later", enemies.destroy_later(old));                          // double: third
 }
 
-void foreign_handle() {
+PROGRAM(double_destroy_inside_clear) {
+  static tenure::FixedPool<Enemy> fixed{"enemies", 2};
+  fixed.create();
+  fixed.create(nullptr, [] {
+    const Handle brief = fixed.create();  // takes the slot that clear() has just emptied
+    fixed.destroy(brief);
+    fixed.destroy(brief);  // inside clear
+  });
+  fixed.clear();
+}
+
+PROGRAM(foreign_handle) {
   tenure::Pool<Enemy> others{"other world"};
   const Handle alien = others.create();
   spawn();
@@ -84,16 +100,16 @@ void foreign_handle() {
   enemies.lease(alien);  // foreign: lease
 }
 
-void handle_of_an_earlier_pool() {
+PROGRAM(handle_of_an_earlier_pool) {
   const Handle old = spawn();
   enemies = tenure::Pool<Enemy>{"enemies"};
   spawn();
   enemies.lease(old);
 }
 
-void forged_handle() { enemies.lease(Handle::from_bits(0xdeadbeefdeadbeef)); }
+PROGRAM(forged_handle) { enemies.lease(Handle::from_bits(0xdeadbeefdeadbeef)); }
 
-void relocation_under_lease() {
+PROGRAM(relocation_under_lease) {
   enemies.reserve(3);
   const Handle first = enemies.create();  // relocation: leased object
   tenure::Lease<const Enemy> elsewhere;
@@ -108,15 +124,15 @@ void relocation_under_lease() {
   }
 }
 
-void relocation_in_constructor() {
+PROGRAM(relocation_in_constructor) {
   enemies.create([] { spawn(); });  // constructor: outer
 }
 
-void relocation_in_destructor() {
+PROGRAM(relocation_in_destructor) {
   enemies.destroy(enemies.create(nullptr, [] { spawn(); }));  // destructor: outer
 }
 
-void change_during_growth() {
+PROGRAM(change_during_growth) {
   static Handle victim;
   enemies.reserve(2);
   victim = spawn();
@@ -126,7 +142,7 @@ void change_during_growth() {
   enemies.reserve(100);  // growth: outer
 }
 
-void destroy_under_lease() {
+PROGRAM(destroy_under_lease) {
   const Handle handle = enemies.create(nullptr, [] { show("destructed", 1); });  // leased: create
   {
     const auto lease = enemies.try_lease(handle);  // leased: lease
@@ -138,7 +154,7 @@ void destroy_under_lease() {
   show("flush", enemies.flush());
 }
 
-void clear_under_one_of_many_leases() {
+PROGRAM(clear_under_one_of_many_leases) {
   std::deque<tenure::Lease<Enemy>> leases;
   for (int i = 0; i < 100; ++i) spawn();
   for (const Handle handle : enemies.handles()) {
@@ -149,14 +165,18 @@ void clear_under_one_of_many_leases() {
   show("waiting", enemies.stats().waiting);
 }
 
-void pool_dies_under_lease() {
+void play_level() {
   tenure::Lease<Enemy> lease;
   tenure::Pool<Enemy> local{"local"};
   const Handle handle = local.create();  // teardown: create
   lease = local.lease(handle);           // teardown: lease
 }
 
-void pool_exhausted() {
+PROGRAM(pool_dies_under_lease) {
+  play_level();  // teardown: caller
+}
+
+PROGRAM(pool_exhausted) {
   tenure::FixedPool<int, tenure::BasicHandle<int, 8, 2>> voices{"voices", 6};
   for (int i = 0; i < 3; ++i) voices.destroy(voices.create());
   voices.create();                              // exhausted: few
@@ -165,7 +185,7 @@ void pool_exhausted() {
 }
 
 // One thread is held inside create() until the other has been through destroy().
-void data_race() {
+PROGRAM(data_race) {
   static std::binary_semaphore entered{0};
   static std::binary_semaphore done{0};
   const Handle victim = spawn();
@@ -182,7 +202,24 @@ void data_race() {
   other.join();
 }
 
-void write_after_destroy() {
+// Nothing keeps the threads apart but the tracker.
+PROGRAM(sustained_data_race) {
+  static tenure::FixedPool<int> jobs{"jobs", 16};
+  static std::atomic<int> races = 0;
+  tenure::set_violation_handler({[](const tenure::Violation& violation, void* /*user*/) {
+    REQUIRE(violation.kind == tenure::ViolationKind::data_race);
+    ++races;
+  }});
+  const auto work = [] {
+    while (races < 20) jobs.destroy(jobs.create());
+  };
+  std::thread other(work);
+  work();
+  other.join();
+  show("size", jobs.size());
+}
+
+PROGRAM(write_after_destroy) {
   const Handle handle = spawn();
   volatile int* escaped = &enemies.lease(handle)->health;
   enemies.destroy(handle);  // write: destroy
@@ -193,25 +230,4 @@ void write_after_destroy() {
 
 }  // namespace
 
-int main(int /*count*/, char** arguments) {
-#define FAULT(name) \
-  if (std::strcmp(arguments[1], #name) == 0) name()
-  FAULT(null_handle);  // main
-  FAULT(stale_handle);
-  FAULT(expired_history);
-  FAULT(stale_after_flush);
-  FAULT(double_destroy);
-  FAULT(foreign_handle);
-  FAULT(handle_of_an_earlier_pool);
-  FAULT(forged_handle);
-  FAULT(relocation_under_lease);
-  FAULT(relocation_in_constructor);
-  FAULT(relocation_in_destructor);
-  FAULT(change_during_growth);
-  FAULT(destroy_under_lease);
-  FAULT(clear_under_one_of_many_leases);
-  FAULT(pool_dies_under_lease);  // teardown: main
-  FAULT(pool_exhausted);
-  FAULT(data_race);
-  FAULT(write_after_destroy);
-}
+int main(int /*count*/, char** arguments) { return tenure::test::Program::run(arguments); }

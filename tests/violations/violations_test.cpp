@@ -67,7 +67,8 @@ INSTANTIATE_TEST_SUITE_P(, Faults, testing::Values("O0", "O2"),
 
 TEST_P(Faults, NullHandle) {
   const std::string text = message("null_handle", "null-handle");
-  EXPECT_THAT(text, ContainsRegex(line("lease called at", "null") + line("from", "main")));
+  EXPECT_THAT(text,
+              ContainsRegex(line("lease called at", "null: lease") + line("from", "null: caller")));
   EXPECT_THAT(text, HasSubstr("use try_lease()"));
   going_on("null_handle", kAborted, "", 1);
 }
@@ -101,6 +102,11 @@ TEST_P(Faults, DoubleDestroy) {
   EXPECT_THAT(text, names("first destroyed at", "double: first"));
   EXPECT_THAT(going_on("double_destroy", 0, "destroy=0 destroy=0 destroy=0 later=0 ", 2),
               names("destroy_later called at", "double: third"));
+}
+
+TEST_P(Faults, ClearExcusesOnlyWhatItKilled) {
+  EXPECT_THAT(message("double_destroy_inside_clear", "double-destroy"),
+              names("destroy called at", "inside clear"));
 }
 
 TEST_P(Faults, ForeignHandle) {
@@ -166,7 +172,7 @@ TEST_P(Faults, APoolDiesUnderALease) {
   const std::string text = message("pool_dies_under_lease", "destroy-under-lease", "local");
   EXPECT_THAT(text, ContainsRegex(line("lease opened at", "teardown: lease") + "created at " +
                                   place("teardown: create")));
-  EXPECT_THAT(text, names("from", "teardown: main"));
+  EXPECT_THAT(text, names("from", "teardown: caller"));
   going_on("pool_dies_under_lease", kAborted, "", 1);
 }
 
@@ -184,6 +190,10 @@ TEST_P(Faults, DataRace) {
   EXPECT_THAT(text, names("destroy called at", "race: destroy"));
   EXPECT_THAT(text, names("other create at", "race: other"));
   going_on("data_race", 0, "destroy=1 ", 1);
+}
+
+TEST_P(Faults, GoingOnFromDataRacesLeavesThePoolWhole) {
+  going_on("sustained_data_race", 0, "size=0 ", 0);
 }
 
 TEST_P(Faults, WriteAfterDestroy) {

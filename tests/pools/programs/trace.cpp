@@ -1,10 +1,10 @@
-// Prints what pools do, for comparing the modes. The first argument picks the part.
+// Prints what pools do, for comparing the modes.
 #include <cinttypes>
 #include <random>
-#include <string_view>
 #include <vector>
 
 #include "globals.hpp"
+#include "support/programs.hpp"
 #include "tenure/capture.hpp"
 #include "tenure/timeline.hpp"
 #include "tenure/violation.hpp"
@@ -48,33 +48,28 @@ void play(Pool pool) {
   std::printf("capacity %zu, retired %zu\n", pool.capacity(), pool.stats().retired);
 }
 
-void play_seeded() {
+PROGRAM(seeded) {
+  for (int i = std::atoi(arguments[0]); i > 0; --i) tenure::Pool<int>{"seeded"}.create();
   play(tenure::Pool<std::uint64_t>{"seeded", {.seed = 7}});
   play(tenure::FixedPool<std::uint64_t, tenure::BasicHandle<void, 8, 3>>{"worn", 200, {.seed = 7}});
 }
 
-void play_unseeded() {
+PROGRAM(unseeded) {
   const tenure::Scope scope{"play"};
   play(tenure::Pool<std::uint64_t>{"unseeded"});
   play(tenure::Pool<std::uint64_t>{"unseeded"});
 }
 
+PROGRAM(globals) {
+  std::printf("main sees %s", growing.lease(early.first)->name);
+  std::printf(" and %s\n", fixed.get(early.second)->name);
+}
+
+PROGRAM(exit_under_lease) {
+  const auto lease = growing.lease(early.first);
+  std::exit(0);
+}
+
 }  // namespace
 
-int main(int /*count*/, char** arguments) {
-  const std::string_view part = arguments[1];
-  if (part == "globals") {
-    std::printf("main sees %s", growing.lease(early.first)->name);
-    std::printf(" and %s\n", fixed.get(early.second)->name);
-  } else if (part == "exit") {
-    const auto lease = growing.lease(early.first);
-    std::exit(0);
-  } else if (part == "seeded") {
-    play_seeded();
-  } else if (part == "seeded-later") {
-    for (int i = 0; i < 5; ++i) tenure::Pool<std::uint64_t>{"seeded"}.create();
-    play_seeded();
-  } else if (part == "unseeded") {
-    play_unseeded();
-  }
-}
+int main(int /*count*/, char** arguments) { return tenure::test::Program::run(arguments); }
