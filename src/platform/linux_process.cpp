@@ -12,6 +12,7 @@
 #include <filesystem>
 
 #include "platform/os.hpp"
+#include "platform/sanitizers.hpp"
 
 namespace tenure::os {
 namespace {
@@ -128,6 +129,7 @@ Range thread_stack() {
 
 bool readable(std::uintptr_t address) {
   // Requeueing no waiters does nothing but read the word.
+  const sanitizers::Unreported unreported;
   const int saved = errno;
   int other = 0;
   const long result =

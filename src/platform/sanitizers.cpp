@@ -1,8 +1,18 @@
 #include "platform/sanitizers.hpp"
 
+#include <absl/base/config.h>
 #include <dlfcn.h>
 
 #include <cstdint>
+
+#if __has_include(<valgrind/memcheck.h>)
+#include <valgrind/memcheck.h>
+#else
+#define RUNNING_ON_VALGRIND 0
+#define VALGRIND_DISABLE_ERROR_REPORTING
+#define VALGRIND_ENABLE_ERROR_REPORTING
+#define VALGRIND_MAKE_MEM_DEFINED(begin, bytes)
+#endif
 
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
 #define TENURE_WEAK extern "C" __attribute__((weak, visibility("default")))
@@ -25,6 +35,14 @@ namespace tenure::sanitizers {
 bool has_address_sanitizer() { return __asan_poison_memory_region != nullptr; }
 bool has_thread_sanitizer() { return AnnotateIgnoreSyncBegin != nullptr; }
 bool has_fuzzer() { return LLVMFuzzerTestOneInput != nullptr; }
+
+bool checks_our_reads() {
+#if defined(ABSL_HAVE_ADDRESS_SANITIZER)
+  return true;
+#else
+  return RUNNING_ON_VALGRIND != 0;
+#endif
+}
 
 void poison(const void* begin, std::size_t bytes) { __asan_poison_memory_region(begin, bytes); }
 void unpoison(const void* begin, std::size_t bytes) { __asan_unpoison_memory_region(begin, bytes); }
@@ -55,6 +73,17 @@ void add_leak_roots(const void* begin, std::size_t bytes) {
 void remove_leak_roots(const void* begin, std::size_t bytes) {
   if (__lsan_unregister_root_region != nullptr) __lsan_unregister_root_region(begin, bytes);
 }
+
+TENURE_UNSANITIZED std::uintptr_t read_unchecked(std::uintptr_t address) {
+  using Word [[gnu::aligned(1), gnu::may_alias]] = std::uintptr_t;
+  const Unreported unreported;
+  std::uintptr_t word = *reinterpret_cast<const Word*>(address);
+  VALGRIND_MAKE_MEM_DEFINED(&word, sizeof word);
+  return word;
+}
+
+Unreported::Unreported() { VALGRIND_DISABLE_ERROR_REPORTING; }
+Unreported::~Unreported() { VALGRIND_ENABLE_ERROR_REPORTING; }
 
 // Despite its name, ignoring writes ignores reads too.
 Unseen::Unseen() {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 // For code that reads stacks or poisoned memory, when the runtime is itself built with ASan.
 #define TENURE_UNSANITIZED __attribute__((no_sanitize("address")))
@@ -12,6 +13,8 @@ namespace tenure::sanitizers {
 bool has_address_sanitizer();
 bool has_thread_sanitizer();
 bool has_fuzzer();
+// Whether the runtime's own reads are checked: by Valgrind, or because it was built with ASan.
+bool checks_our_reads();
 
 // These need AddressSanitizer.
 void poison(const void* begin, std::size_t bytes);
@@ -27,6 +30,18 @@ void on_death(void (*hook)());
 // Has LeakSanitizer look for pointers in memory that did not come from malloc.
 void add_leak_roots(const void* begin, std::size_t bytes);
 void remove_leak_roots(const void* begin, std::size_t bytes);
+
+// Reads a word that is mapped, but that such a tool may know to be uninitialised or freed.
+std::uintptr_t read_unchecked(std::uintptr_t address);
+
+// Valgrind reports nothing about this thread while one exists.
+class Unreported {
+ public:
+  Unreported();
+  Unreported(const Unreported&) = delete;
+  Unreported& operator=(const Unreported&) = delete;
+  ~Unreported();
+};
 
 // ThreadSanitizer sees neither the accesses nor the locks of this thread while one exists. It then
 // finds no race in the tracker, and does not take the tracker's locks for the user's.

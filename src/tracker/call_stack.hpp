@@ -19,22 +19,19 @@ struct [[gnu::packed, gnu::may_alias]] StackFrame {
 class CallStack {
  public:
   CallStack() = default;
-  explicit CallStack(os::Range range) : range_(range) {}
+  explicit CallStack(os::Range range)
+      : mapped_(range), range_(sanitizers::checks_our_reads() ? os::Range{} : range) {}
 
   // Calls `visit` with each StackFrame, from `frame` outwards.
   template <class Visit>
   void walk(const void* frame, Visit visit) const {
-    auto at = reinterpret_cast<std::uintptr_t>(frame);
-    if (range_.contains(at)) {
-      walk_up_to(range_.end, at, visit);
-      return;
+    for (auto at = reinterpret_cast<std::uintptr_t>(frame);;) {
+      const StackFrame next{sanitizers::read_unchecked(at),
+                            sanitizers::read_unchecked(at + sizeof at)};
+      visit(next);
+      if (!may_follow(at, next.caller)) return;
+      at = next.caller;
     }
-    // A fiber's stack is none that we know, so each of its pages is tested.
-    std::uintptr_t end = 0;
-    do {
-      end = (at | (kPage - 1)) + 1;
-      at = walk_up_to(end, at, visit);
-    } while (at - end < kLargestFrame && at % sizeof(StackFrame) == 0 && os::readable(at));
   }
 
   // Mixes every return address into `seed`. In a walk each load waits for the one before it. But
@@ -45,7 +42,7 @@ class CallStack {
     if (at == *known) {
       for (; read(at).caller == known[1]; at = reload(*++known)) seed = mix(seed, read(at));
     } else if (!range_.contains(at)) {
-      return hash_fiber(frame, seed);
+      return hash_slowly(frame, seed);
     }
     walk_up_to(range_.end, at, [&](const StackFrame& next) {
       seed = mix(seed, next);
@@ -72,23 +69,30 @@ class CallStack {
     return hash * 9 + __builtin_bswap64(frame.return_address * 0x9e3779b97f4a7c15);
   }
 
-  // Returns the link that it did not follow.
+  // A fiber's stack is none that we know, so each of its pages is tested.
+  bool may_follow(std::uintptr_t at, std::uintptr_t caller) const {
+    if (caller <= at || caller % sizeof(StackFrame) != 0) return false;
+    if (mapped_.contains(at)) return mapped_.contains(caller);
+    return caller / kPage == at / kPage || (caller - at < kLargestFrame && os::readable(caller));
+  }
+
   template <class Visit>
-  static std::uintptr_t walk_up_to(std::uintptr_t end, std::uintptr_t at, Visit visit) {
+  static void walk_up_to(std::uintptr_t end, std::uintptr_t at, Visit visit) {
     while (true) {
       const std::uintptr_t caller = read(at).caller;
       visit(read(at));
-      if (caller <= at || caller > end - sizeof(StackFrame)) return caller;
+      if (caller <= at || caller > end - sizeof(StackFrame)) return;
       at = caller;
     }
   }
 
-  TENURE_OUTLINE std::uint64_t hash_fiber(const void* frame, std::uint64_t seed) const {
+  TENURE_OUTLINE std::uint64_t hash_slowly(const void* frame, std::uint64_t seed) const {
     walk(frame, [&](const StackFrame& next) { seed = mix(seed, next); });
     return seed;
   }
 
-  os::Range range_;
+  os::Range mapped_;
+  os::Range range_;                         // where hash() may read as it likes
   std::array<std::uintptr_t, 64> trail_{};  // where the frames of the last hash() were, to kNoFrame
 };
 

@@ -18,7 +18,7 @@ foreach(name cat dog)
 endforeach()
 
 add_library(no_frame_pointer OBJECT no_frame_pointer.cpp)
-target_compile_options(no_frame_pointer PRIVATE -O2 -fomit-frame-pointer)
+target_compile_options(no_frame_pointer PRIVATE -O2 -fomit-frame-pointer -g0)
 
 function(stacks_program name)
   add_executable(stacks_${name} stacks.cpp $<TARGET_OBJECTS:no_frame_pointer>)

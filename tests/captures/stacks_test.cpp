@@ -101,9 +101,9 @@ TEST_F(Stacks, ABuildWithLineTablesAloneShowsOnlyTheProgramsFrames) {
               ElementsAre(at_line("make"), at_line("hidden"), at_line("main: hidden")));
 }
 
-TEST_F(Stacks, DISABLED_ValgrindIsSilentOnFibersAndCodeWithoutFramePointers) {
+TEST_F(Stacks, ValgrindIsSilentOnFibersAndCodeWithoutFramePointers) {
   const Outcome outcome =
-      run("valgrind -q --error-exitcode=9 " + shell_word(PROGRAMS "/stacks_O2"));
+      run("valgrind -q --error-exitcode=9 " + shell_word(PROGRAMS "/stacks_no_pie"));
   EXPECT_EQ(outcome.status, 0) << outcome.err;
 }
 

@@ -1,13 +1,15 @@
 # The same small programs under each sanitizer, all with the one runtime that has none.
 set(address -fsanitize=address,undefined -fno-sanitize-recover=all)
 set(thread -fsanitize=thread)
+# Valgrind 3.19 gives up on clang's DWARF 5.
+set(debug_information -gdwarf-4 -g1)
 
 tenure_test(sanitizers SOURCES sanitizers_test.cpp LINK tenure_analysis
             DEFINE PROGRAMS="${CMAKE_CURRENT_BINARY_DIR}" BUGS="${CMAKE_CURRENT_SOURCE_DIR}/bugs.cpp")
 
 function(sanitized_objects name sources)
   add_library(${name} OBJECT ${sources})
-  target_compile_options(${name} PRIVATE -g1 ${ARGN})
+  target_compile_options(${name} PRIVATE ${debug_information} ${ARGN})
   target_include_directories(${name} PRIVATE ..)
   target_link_libraries(${name} PRIVATE tenure::debug)
 endfunction()
