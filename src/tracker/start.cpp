@@ -59,6 +59,8 @@ void start_runtime_needed_by_TENURE_DEBUG() {
   intern_site(Site::unknown());
   records.stacks.add([](StackRecord&) {});
   records.scopes.add([](ScopeRecord&) {});
+  // All at once, so that the tracker's memory does not grow with play.
+  for (std::size_t i = 0; i < kMostGraves; ++i) records.graves.objects.ensure(i) = {};
 
   this_thread();
   os::at_fork(TrackerLock::before_fork, TrackerLock::after_fork, start_child);

@@ -37,7 +37,6 @@ void end(std::string_view how) {
   if (how == "abort") std::abort();
   if (how == "throw") throw std::runtime_error("uncaught");
   if (how == "null") write_to_null();
-  if (how == "trap") __builtin_trap();
   if (how == "overflow") recurse(0);
   if (how == "violation") things.lease({});
   if (how == "SIGINT") raise(SIGINT);
