@@ -162,7 +162,7 @@ class Binary {
     index_unit_of(die);
     const auto parent = parents_.find(die.addr);
     if (parent == parents_.end() || parent->second.addr == die.addr) return "";
-    const std::string outer = qualified_name(parent->second);
+    std::string outer = qualified_name(parent->second);
     const char* name = dwarf_diename(&die);
     const int tag = dwarf_tag(&die);
     if (name == nullptr && (tag == DW_TAG_namespace || tag == DW_TAG_lexical_block)) return outer;
@@ -173,7 +173,7 @@ class Binary {
     const char* mangled = text_of(die, DW_AT_linkage_name);
     if (mangled == nullptr) mangled = text_of(die, DW_AT_MIPS_linkage_name);
     if (mangled != nullptr) return demangle(mangled);
-    const std::string name = qualified_name(die);
+    std::string name = qualified_name(die);
     if (dwarf_tag(&die) != DW_TAG_subprogram) return name;
     const std::string symbol = symbol_at(address);
     return symbol.empty() ? name : symbol;
@@ -234,12 +234,13 @@ class Binary {
     dwarf_lineno(row, &first_line);
     auto line = static_cast<Dwarf_Word>(first_line);
     if (chain.empty()) add(module_ != nullptr ? symbol_at(address) : "", file, line);
-    for (auto die = chain.rbegin(); die != chain.rend(); ++die) {
-      add(function_name(*die, address), file, line);
+    for (; !chain.empty(); chain.pop_back()) {
+      Dwarf_Die& die = chain.back();
+      add(function_name(die, address), file, line);
       Dwarf_Files* files = nullptr;
       dwarf_getsrcfiles(unit, &files, nullptr);
-      file = dwarf_filesrc(files, number_of(*die, DW_AT_call_file), nullptr, nullptr);
-      line = number_of(*die, DW_AT_call_line);
+      file = dwarf_filesrc(files, number_of(die, DW_AT_call_file), nullptr, nullptr);
+      line = number_of(die, DW_AT_call_line);
     }
     return frames;
   }

@@ -57,8 +57,10 @@ std::string plain_name(std::string_view function) {
       brackets = std::max(brackets - 1, 0);
     } else if (brackets == 0 && (c == '<' || c == '>')) {
       angles = std::max(angles + (c == '<' ? 1 : -1), 0);
+    } else if (outside && c == ' ') {
+      name = "::";  // that was the return type
     } else if (outside) {
-      name = c == ' ' ? "::" : name + c;  // a space ends the return type
+      name += c;
     }
   }
   // g++ leaves an empty name for a lambda, and clang one that starts with $ or a quote.

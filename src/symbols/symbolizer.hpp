@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "symbols/location.hpp"
@@ -15,7 +16,9 @@ struct ModuleId {
   std::string path;
   std::string build_id;  // in hexadecimal
 
-  auto operator<=>(const ModuleId&) const = default;
+  bool operator<(const ModuleId& other) const {
+    return std::tie(path, build_id) < std::tie(other.path, other.build_id);
+  }
 };
 
 class Binary;

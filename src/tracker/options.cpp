@@ -47,7 +47,7 @@ constexpr Option kOptions[] = {
 
 // Removes and returns what comes before the first of `ends`.
 std::string take_until(std::string_view& text, std::string_view ends) {
-  const std::string taken(text.substr(0, text.find_first_of(ends)));
+  std::string taken(text.substr(0, text.find_first_of(ends)));
   text.remove_prefix(taken.size());
   return taken;
 }

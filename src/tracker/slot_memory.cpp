@@ -51,8 +51,8 @@ void SlotMemory::settle(const Storage& storage, const PoolCore& core) {
     }
     // Dead slots come along as they are, so that a write to one is still found.
     for (Slot slot = 0; slot < used_; ++slot) {
-      if (is_vacant(slot))
-        std::memcpy(storage.base + slot * storage.stride, at(slot), storage.stride);
+      if (!is_vacant(slot)) continue;
+      std::memcpy(storage.base + slot * storage.stride, at(slot), storage.stride);
     }
     drop_storage();
     storage_ = storage;
