@@ -9,6 +9,8 @@ pkg_check_modules(libdw REQUIRED IMPORTED_TARGET libdw)
 # Code that is optimised whatever the build type, and exports only what it marks.
 function(tenure_internal target)
   target_compile_options(${target} PRIVATE -O2 -fexceptions -frtti)
+  # Valgrind before 3.20 gives up on clang's DWARF 5.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:Clang>:-fdebug-default-version=4>)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(${target} PRIVATE tenure_release absl::flat_hash_map absl::strings absl::str_format)
   set_target_properties(${target} PROPERTIES
@@ -30,6 +32,7 @@ endif()
 target_sources(tenure_runtime PRIVATE
   $<TARGET_OBJECTS:tenure_symbols>
   capture/writer.cpp
+  foreign/heap.cpp foreign/id_table.cpp foreign/tracker.cpp
   platform/linux_process.cpp platform/posix_files.cpp platform/posix_signals.cpp
   platform/sanitizers.cpp
   tracker/census.cpp tracker/changes.cpp tracker/leases.cpp tracker/objects.cpp tracker/options.cpp
@@ -40,7 +43,7 @@ tenure_internal(tenure_runtime)
 target_compile_definitions(tenure_runtime PRIVATE TENURE_DEBUG=1)
 # The writer reads records as they change, which is a race to ThreadSanitizer.
 target_compile_options(tenure_runtime PRIVATE -fno-omit-frame-pointer -fno-sanitize=thread)
-target_link_libraries(tenure_runtime PRIVATE absl::time PkgConfig::libdw Threads::Threads ZLIB::ZLIB)
+target_link_libraries(tenure_runtime PRIVATE absl::time PkgConfig::libdw Threads::Threads ZLIB::ZLIB ${CMAKE_DL_LIBS})
 set_target_properties(tenure_runtime PROPERTIES
   OUTPUT_NAME tenure-runtime SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 

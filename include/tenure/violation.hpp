@@ -22,7 +22,12 @@
     "Look for a leak at the busiest site, raise the limit, or use try_create().")                 \
   X(data_race, "data-race", "Hold one lock around the calls that create and destroy.")            \
   X(write_after_destroy, "write-after-destroy",                                                   \
-    "Keep a handle, not a pointer. Build with -fsanitize=address to stop at the write itself.")
+    "Keep a handle, not a pointer. Build with -fsanitize=address to stop at the write itself.")   \
+  X(double_free, "double-free", "Give the block one owner.")                                      \
+  X(foreign_block, "foreign-block", "Free a block through the allocator that it came from.")      \
+  X(size_mismatch, "size-mismatch",                                                               \
+    "Pass the size and alignment that the block was allocated with.")                             \
+  X(block_overflow, "block-overflow", "Build with -fsanitize=address to stop at the write itself.")
 
 namespace tenure {
 

@@ -1,6 +1,7 @@
 #include "analysis/group.hpp"
 
 #include <functional>
+#include <set>
 
 namespace tenure::analysis {
 namespace {
@@ -32,8 +33,14 @@ void add(capture::Spans& sum, const capture::Spans& spans) {
 
 std::vector<Group> make_groups(const Capture& capture, std::span<const std::uint32_t> keys) {
   std::vector<Group> groups(keys.size() > 1 ? std::ranges::max(keys.subspan(1)) + 1 : 0);
+  std::set<std::string_view> hearing;
+  for (const capture::Pool& pool : capture.pools) {
+    if (pool.has(capture::kHearsUses)) hearing.insert(pool.name);
+  }
   for (auto stack = static_cast<std::uint32_t>(keys.size()); stack-- > 1;) {
     groups[keys[stack]].stack = stack;
+    groups[keys[stack]].hears_uses =
+        hearing.contains(capture.pools[capture.stacks[stack].pool].name);
     add(groups[keys[stack]].history, capture.stacks[stack].history);
   }
   for (const Object& object : capture.objects)
@@ -50,8 +57,11 @@ capture::Span range_of(const Capture& capture, const Group& group, Tick from, Ti
 }
 
 std::uint64_t bytes_of(const Capture& capture, const Object& object) {
-  const std::uint64_t pinned = capture.notes[object.note].bytes;
-  return pinned != 0 ? pinned : capture.pools[capture.stacks[object.stack].pool].object_size;
+  const std::uint64_t noted = capture.notes[object.note].bytes;
+  const capture::Stack& stack = capture.stacks[object.stack];
+  const capture::Pool& pool = capture.pools[stack.pool];
+  if (pool.has(capture::kForeign)) return object.has(capture::kNoted) ? noted : stack.bytes;
+  return noted != 0 ? noted : pool.object_size;
 }
 
 }  // namespace tenure::analysis

@@ -16,6 +16,7 @@ using capture::Tick;
 
 struct Group {
   std::uint32_t stack = 0;  // the first of those that it stands for
+  bool hears_uses = true;   // or else its objects only seem idle
   capture::History history;
   std::vector<const Object*> objects;  // the dead that the capture remembers, too
 };

@@ -44,8 +44,8 @@ Population::Population(const Capture& source, const Group& whole, Tick moment)
     ++rests[rest == 0 && used - object->born > now / 3 ? bucket_of(before(now, used)) : rest];
     const bool swept = object->visit_gap != capture::kNever &&
                        bucket_floor(object->visit_gap) <= object->died - now + now / 8;
-    const bool kept =
-        object->has(capture::kKept) || capture.pools[capture.stacks[object->stack].pool].resident;
+    const bool kept = object->has(capture::kKept) ||
+                      capture.pools[capture.stacks[object->stack].pool].has(capture::kResident);
     members.push_back({object, object->born, before(now, used), swept, kept});
   }
   std::ranges::sort(members, {}, &Member::order);

@@ -19,31 +19,39 @@ void weigh(const Population& population, Tick play_ended, const Thresholds& thre
            Judgement& judgement) {
   const Members members = those(population.members, [](const Member& m) { return !m.kept; });
   const Veterans forgotten(population, unused(population, members));
+  const bool hears_uses = population.group.hears_uses;
   const bool visits_count = !is_leased_while_needed(population, forgotten.members);
   const auto idle_for = [&](double share) {
     return [&, share](const Member& member) {
-      return member.idle >= share * population.now && !(member.swept && visits_count);
+      return hears_uses && member.idle >= share * population.now && !(member.swept && visits_count);
     };
   };
 
-  const bool growing = is_growing(population, forgotten, play_ended, thresholds);
+  const Veterans all(population, members);
+  const bool all_growing = is_growing(population, all, play_ended, thresholds);
+  const bool growing =
+      is_growing(population, forgotten, play_ended, thresholds) ||
+      (all_growing && keep_being_dropped(population, forgotten.members, thresholds));
   const bool outlier = are_outliers(population, forgotten, thresholds);
   const bool idle = std::ranges::any_of(forgotten.members, idle_for(thresholds.idle_share / 2));
   const Outlivers outlivers(population, members, thresholds);
   const bool accumulates = growing && idle;
   const bool breaks_scopes = outlivers.against_habit || outlivers.habitual;
 
-  if (accumulates || outlier) include(judgement.members, forgotten.members);
+  // With no word of uses, a lone old object may be the buffer that a container grew into.
+  const bool strays = outlier && (hears_uses || growing);
+
+  if (accumulates || strays) include(judgement.members, forgotten.members);
   if (breaks_scopes) include(judgement.members, outlivers.members);
   judgement.leak = !judgement.members.empty();
   judgement.evidence[kOutlier] = outlier || (outlivers.against_habit && outlivers.scopes == 1);
   judgement.evidence[kGrowing] = growing;
   if (!judgement.leak) {
-    const Veterans all(population, members);
-    judgement.evidence[kGrowing] = is_growing(population, all, play_ended, thresholds);
-    if (judgement.evidence[kGrowing]) include(judgement.members, all.members);
+    judgement.evidence[kGrowing] = all_growing;
+    if (all_growing) include(judgement.members, all.members);
     include(judgement.members, those(members, idle_for(thresholds.idle_share)));
     include(judgement.members, outlivers.members);
+    if (outlier) include(judgement.members, forgotten.members);
   }
   if (outlivers.scopes != 0) {
     judgement.evidence[kOutlivedScope] = true;

@@ -42,14 +42,18 @@ struct History {
 struct Stack {
   std::uint32_t pool = 0;
   std::uint32_t site = 0;
+  std::uint64_t bytes = 0;  // in a foreign pool: of each object that has no note
   std::vector<Frame> frames;
   History history;
 };
 
 // Pools of one name may have several of these.
 struct Pool {
+  bool has(PoolFlag flag) const { return (flags & flag) != 0; }
+
   std::string name;
-  bool resident = false;
+  std::uint32_t flags = 0;
+  std::uint64_t unknown_ids = 0;
   std::uint64_t object_size = 0, created = 0, peak = 0;
 
   // About the latest pool of its kind: when it began, `created` at that time, and the most objects

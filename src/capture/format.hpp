@@ -61,6 +61,12 @@ enum ObjectFlag : std::uint8_t {
   kDiedLast = 16,  // died after the last frame
 };
 
+enum PoolFlag : unsigned {
+  kResident = 1,
+  kForeign = 2,    // a Tracker or an allocator: each object has bytes of its own
+  kHearsUses = 4,  // without it, an object that seems unused may not be
+};
+
 // A return address: the module's number in the top 16 bits, and the offset in it.
 using Frame = std::uint64_t;
 constexpr Frame make_frame(std::size_t module, std::uint64_t offset) {

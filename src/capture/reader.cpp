@@ -100,9 +100,9 @@ class Parser {
     list(capture_.marks, 2, [&] { return Mark{in_.text(), tick()}; });
     list(capture_.scopes, 3, [&] { return Scope{in_.text(), tick(), optional_tick()}; });
     list(capture_.stacks, 2 * kSeriesLength + 3 * kBuckets, [&] { return read_stack(); });
-    list(capture_.pools, 9, [&] {
-      return Pool{in_.text(), in_.number() != 0, in_.count(),  in_.count(), in_.count(),
-                  tick(),     in_.count(),       in_.number(), in_.number()};
+    list(capture_.pools, 10, [&] {
+      return Pool{in_.text(),  index(), in_.count(), in_.count(),  in_.count(),
+                  in_.count(), tick(),  in_.count(), in_.number(), in_.number()};
     });
     list(capture_.sites, 3, [&] { return Site{in_.text(), in_.text(), index()}; });
     list(capture_.modules, 2, [&] { return Module{in_.text(), in_.text()}; });
@@ -184,6 +184,7 @@ class Parser {
     Stack stack;
     stack.pool = index();
     stack.site = index();
+    stack.bytes = in_.count();
     const std::uint32_t depth = index();
     if (depth > kMostFrames) corrupt("a stack is too deep");
     while (stack.frames.size() < depth) {

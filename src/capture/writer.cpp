@@ -204,6 +204,7 @@ class Writer {
   void write_stack(const StackRecord& stack) {
     out_.number(stack.ledger != nullptr ? stack.ledger->id : 0);
     out_.number(stack.site);
+    out_.number(stack.bytes);
     out_.number(stack.depth);
     for (const Frame frame : std::span(stack.frames, stack.depth)) {
       out_.number(module_of(frame));
@@ -232,7 +233,9 @@ class Writer {
 
   void write_ledger(const Ledger& ledger) {
     out_.text(ledger.name);
-    out_.number(ledger.resident ? 1 : 0);
+    out_.number((ledger.resident ? kResident : 0U) | (ledger.foreign ? kForeign : 0U) |
+                (!ledger.foreign || ledger.hears_uses ? kHearsUses : 0U));
+    out_.number(ledger.unknown);
     out_.number(ledger.object_size);
     out_.number(ledger.created);
     out_.number(ledger.peak);

@@ -65,7 +65,10 @@ struct Ledger {
   std::uint32_t id;
   bool resident;
   bool shared;
-  SpinLock lock;  // if shared: for this ledger and its stacks
+  bool foreign;              // of a Tracker or an allocator, whose objects have no size in common
+  Relaxed<bool> hears_uses;  // if foreign: it has been told of one
+  std::atomic<std::uint64_t> unknown;  // if foreign: calls about an id that it did not have
+  SpinLock lock;                       // if shared: for this ledger and its stacks
   Relaxed<std::uint32_t> pools;
   Relaxed<std::uint64_t> created, live, peak;
   std::uint64_t object_size;
@@ -91,6 +94,7 @@ struct StackRecord {
   Tick first_birth, last_birth;
   std::uint32_t occasions;  // the ticks in which it created anything
   Tick series_base;         // Clock::base when the series began
+  std::uint64_t bytes;      // if foreign: of each object that has no note
   Series series;
   Histogram lifetimes;
   Histogram idle_at_death;

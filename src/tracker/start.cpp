@@ -2,6 +2,7 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "foreign/heap.hpp"
 #include "platform/os.hpp"
 #include "platform/sanitizers.hpp"
 #include "tracker/options.hpp"
@@ -66,6 +67,7 @@ void start_runtime_needed_by_TENURE_DEBUG() {
   os::at_fork(TrackerLock::before_fork, TrackerLock::after_fork, start_child);
   sanitizers::on_address_report([](const void* address) {
     explain_address(address);
+    explain_block(address);
     recorder::on_sanitizer_report();
   });
   recorder::on_start();

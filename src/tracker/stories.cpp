@@ -16,15 +16,6 @@ namespace {
 constexpr std::size_t kMostLeaseSites = 64;
 constexpr std::size_t kMostCreationSites = 20;
 
-template <class Tell>
-void report(const Fault& fault, Tell tell) {
-  Story story(__builtin_frame_address(0));
-  raise(fault, [&] {
-    tell(story);
-    return story.take();
-  });
-}
-
 Fault fault_of(ViolationKind kind, const Change& change, SiteId cause = 0, bool can_go_on = true) {
   return {kind, change.pool->name(), *change.site, cause, can_go_on};
 }
@@ -32,35 +23,6 @@ Fault fault_of(ViolationKind kind, const Change& change, SiteId cause = 0, bool 
 // The creation of a slot's owner, which may be waiting for a flush or in its destructor.
 StackId creation_of(const PoolRecord& pool, Slot slot) {
   return pool.object(slot).head.get().stack;
-}
-
-SiteId first_lease_site(const Change& change, Slot slot) {
-  SiteId site = 0;
-  find_lease(*change.pool, slot, [&](const LeaseEntry& entry) {
-    site = site_id(*change.thread, entry.site.get());
-    return true;
-  });
-  return site;
-}
-
-// Every open lease. From the fourth at one site on, they are only counted.
-void tell_leases(Story& story, const Change& change, Slot slot) {
-  const PoolRecord& pool = *change.pool;
-  std::map<SiteId, std::size_t> counts;
-  find_lease(pool, slot, [&](const LeaseEntry& entry) {
-    const SiteId site = intern_site(entry.site.get());
-    if (++counts[site] > 3 || counts.size() > kMostLeaseSites) return false;
-    const Slot leased = entry.slot;
-    story.place(name_of(entry.call) + " opened at", site,
-                entry.call == Call::each || leased == kNoSlot
-                    ? ""
-                    : absl::StrFormat(", on %s (created at %s)", name_of(pool, leased),
-                                      place_of(records.stacks[creation_of(pool, leased)].site)));
-    return false;
-  });
-  for (const auto& [site, count] : counts) {
-    if (count > 3) story.say("and %d more leases opened at %s", count - 3, place_of(site));
-  }
 }
 
 void tell_outer_changes(Story& story, const Change& change) {
@@ -104,6 +66,33 @@ void tell_dead(Story& story, const PoolRecord& pool, const PoolCore& core, RawHa
 
 }  // namespace
 
+SiteId first_lease_site(const PoolRecord& pool, Slot slot) {
+  SiteId site = 0;
+  find_lease(pool, slot, [&](const LeaseEntry& entry) {
+    site = site_id(this_thread(), entry.site.get());
+    return true;
+  });
+  return site;
+}
+
+void tell_leases(Story& story, const PoolRecord& pool, Slot slot) {
+  std::map<SiteId, std::size_t> counts;
+  find_lease(pool, slot, [&](const LeaseEntry& entry) {
+    const SiteId site = intern_site(entry.site.get());
+    if (++counts[site] > 3 || counts.size() > kMostLeaseSites) return false;
+    const Slot leased = entry.slot;
+    story.place(name_of(entry.call) + " opened at", site,
+                entry.call == Call::each || leased == kNoSlot
+                    ? ""
+                    : absl::StrFormat(", on %s (created at %s)", name_of(pool, leased),
+                                      place_of(records.stacks[creation_of(pool, leased)].site)));
+    return false;
+  });
+  for (const auto& [site, count] : counts) {
+    if (count > 3) story.say("and %d more leases opened at %s", count - 3, place_of(site));
+  }
+}
+
 void report_bad_handle(const PoolRecord& pool, const PoolCore& core, RawHandle handle, Call call,
                        const Site& site) {
   Fault fault{core.diagnose(handle), pool.name(), site, 0, call != Call::lease};
@@ -127,7 +116,7 @@ void report_bad_handle(const PoolRecord& pool, const PoolCore& core, RawHandle h
 }
 
 void report_relocation_under_lease(const Change& change) {
-  const SiteId cause = first_lease_site(change, kNoSlot);
+  const SiteId cause = first_lease_site(*change.pool, kNoSlot);
   report(fault_of(ViolationKind::relocation_under_lease, change, cause), [&](Story& story) {
     std::size_t leases = 0;
     find_lease(*change.pool, kNoSlot, [&](const LeaseEntry&) { return ++leases == 0; });
@@ -140,7 +129,7 @@ void report_relocation_under_lease(const Change& change) {
     }
     story.call(change.call, *change.site);
     tell_outer_changes(story, change);
-    tell_leases(story, change, kNoSlot);
+    tell_leases(story, *change.pool, kNoSlot);
   });
 }
 
@@ -154,12 +143,12 @@ void stop_relocation(const Change& change) {
 }
 
 void report_destroy_under_lease(const Change& change, Slot slot) {
-  const SiteId cause = first_lease_site(change, slot);
+  const SiteId cause = first_lease_site(*change.pool, slot);
   report(fault_of(ViolationKind::destroy_under_lease, change, cause), [&](Story& story) {
     story.say("%s() would destroy %s while it is leased.", name_of(change.call),
               name_of(*change.pool, slot));
     story.call(change.call, *change.site);
-    tell_leases(story, change, slot);
+    tell_leases(story, *change.pool, slot);
     story.creation("created at", creation_of(*change.pool, slot));
   });
 }
@@ -169,7 +158,7 @@ void report_teardown_under_lease(const Change& change) {
     story.say("The pool is being destroyed while it is in use.");
     story.call(change.call, *change.site);
     tell_outer_changes(story, change);
-    tell_leases(story, change, kNoSlot);
+    tell_leases(story, *change.pool, kNoSlot);
   });
 }
 

@@ -2,8 +2,24 @@
 #pragma once
 
 #include "tracker/pools.hpp"
+#include "tracker/story.hpp"
+#include "tracker/violations.hpp"
 
 namespace tenure::detail {
+
+template <class Tell>
+void report(const Fault& fault, Tell tell) {
+  Story story(__builtin_frame_address(0));
+  raise(fault, [&] {
+    tell(story);
+    return story.take();
+  });
+}
+
+// Both are about the open leases on one slot or, with kNoSlot, on any.
+SiteId first_lease_site(const PoolRecord& pool, Slot slot);
+// From the fourth at one site on, they are only counted.
+void tell_leases(Story& story, const PoolRecord& pool, Slot slot);
 
 // null-handle, stale-handle, double-destroy or foreign-handle.
 TENURE_COLD void report_bad_handle(const PoolRecord& pool, const PoolCore& core, RawHandle handle,

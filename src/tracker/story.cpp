@@ -58,7 +58,7 @@ void Story::call(Call call, const Site& site) {
 
 void Story::creation(const std::string& label, StackId stack) {
   const StackRecord& record = records.stacks[stack];
-  place(label, record.site);
+  record.site != 0 ? place(label, record.site) : say("%s", label);
   callers(record.site, {record.frames, record.depth});
 }
 

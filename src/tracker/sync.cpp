@@ -30,6 +30,11 @@ void release(bool taken) {
 TrackerLock::TrackerLock() : taken_(acquire()) {}
 TrackerLock::~TrackerLock() { release(taken_); }
 
+bool TrackerLock::is_held() {
+  const os::ThreadId holder = owner.load(std::memory_order_relaxed);
+  return holder != 0 && holder == os::thread_id();
+}
+
 void TrackerLock::before_fork() { taken_for_fork = acquire(); }
 void TrackerLock::after_fork() { release(taken_for_fork); }
 

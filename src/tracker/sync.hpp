@@ -59,6 +59,7 @@ class TrackerLock {
   TrackerLock& operator=(const TrackerLock&) = delete;
   ~TrackerLock();
 
+  static bool is_held();  // by this thread
   static void before_fork();
   static void after_fork();
 

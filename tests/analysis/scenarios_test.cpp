@@ -83,6 +83,8 @@ void expect_goal_met(const Score& score) {
 TEST_F(Scenarios, Patterns) { expect_goal_met(play("patterns", setting("PROGRAMS", 20))); }
 TEST_F(Scenarios, Stories) { expect_goal_met(play("stories", setting("PROGRAMS", 20))); }
 
+TEST_F(Scenarios, HeldOut) { expect_goal_met(play("held-out", setting("PROGRAMS", 20))); }
+
 // Each of these programs takes some seconds of real time.
 TEST_F(Scenarios, WithoutFrames) {
   const Score score = play("patterns", setting("PROGRAMS", 20) / 10, " seconds");

@@ -11,9 +11,16 @@ class Install : public Sandbox {
   void SetUp() override {
     ASSERT_EQ(
         run("cmake --install " + shell_word(BUILD_DIR) +
-            " --prefix first && mv first moved && cp -r " + shell_word(CONSUMER_DIR) + " consumer")
+            " --prefix first && mv first moved && cp -r " + shell_word(CONSUMERS) + "/*consumer .")
             .status,
         0);
+  }
+
+  void build(const std::string& project, const std::string& type) const {
+    const Outcome built = run("cmake -S " + project +
+                              " -B out -DCMAKE_PREFIX_PATH=$PWD/moved -DCMAKE_BUILD_TYPE=" + type +
+                              " && cmake --build out");
+    ASSERT_EQ(built.status, 0) << built.out << built.err;
   }
 
   void compile(const std::string& command, const std::string& package) const {
@@ -30,13 +37,19 @@ class Install : public Sandbox {
 
 TEST_F(Install, FindPackageTracksInTheDebugConfigurationOnly) {
   for (const std::string type : {"Debug", "Release"}) {
-    const Outcome built =
-        run("cmake -S consumer -B out -DCMAKE_PREFIX_PATH=$PWD/moved -DCMAKE_BUILD_TYPE=" + type +
-            " && cmake --build out");
-    ASSERT_EQ(built.status, 0) << built.out << built.err;
+    build("consumer", type);
     EXPECT_EQ(play_and_check("out/consumer").status, type == "Debug" ? 1 : 2);
     EXPECT_EQ(run("ldd out/consumer | grep -q tenure").status, type == "Debug" ? 0 : 1);
   }
+}
+
+TEST_F(Install, AProjectInCNeedsNoCpp) {
+  build("c_consumer", "Release");
+  EXPECT_EQ(run("out/consumer && ! test -e tenure-captures").status, 0);
+  build("c_consumer", "Debug");
+  EXPECT_THAT(play_and_check("out/consumer", "--format json").out,
+              testing::ContainsRegex(
+                  R"("leak".*outlived-scope.*"count":5,"bytes":500.*consumer.c.*"music")"));
 }
 
 TEST_F(Install, PkgConfigGivesTheHeadersAlone) {

@@ -16,7 +16,8 @@ TEST_F(Findings, ALeakHasItsSiteCallerLabelsAndAges) {
   EXPECT_EQ(report["captures"][0]["program"], "subject");
   EXPECT_EQ(report["captures"][0]["frames"], 1000);
   EXPECT_EQ(report["captures"][0]["ended"], "exit");
-  EXPECT_EQ(report["pools"][0], (Json{{"name", "textures"}, {"created", 1105}, {"peak", 106}}));
+  EXPECT_EQ(report["pools"][0],
+            (Json{{"name", "textures"}, {"created", 1105}, {"peak", 106}, {"unknown_ids", 0}}));
   ASSERT_THAT(report["findings"], SizeIs(2));
 
   const Json& leak = report["findings"][0];

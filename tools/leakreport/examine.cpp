@@ -188,11 +188,18 @@ class Examiner {
   void add_pools() {
     std::map<std::string, PoolTotals> totals;
     for (const capture::Pool& pool : capture_.pools) {
-      totals[pool.name] = {pool.name, totals[pool.name].created + pool.created,
-                           totals[pool.name].peak + pool.peak};
+      PoolTotals& total = totals[pool.name];
+      total = {pool.name, total.created + pool.created, total.peak + pool.peak,
+               total.unknown_ids + pool.unknown_ids};
     }
     for (const auto& [name, pool] : totals) {
-      if (wanted(name)) report_.pools.push_back(pool);
+      if (!wanted(name)) continue;
+      report_.pools.push_back(pool);
+      if (pool.unknown_ids == 0) continue;
+      warn("unknown-ids", name,
+           absl::StrFormat(
+               "Tracker \"%s\" had %s about an id that was not live, or that created one twice.",
+               name, counted(pool.unknown_ids, "call")));
     }
   }
 

@@ -49,7 +49,8 @@ void Merger::add(Report report) {
   }
   for (const PoolTotals& pool : report.pools) {
     PoolTotals& total = pools_[pool.name];
-    total = {pool.name, total.created + pool.created, std::max(total.peak, pool.peak)};
+    total = {pool.name, total.created + pool.created, std::max(total.peak, pool.peak),
+             total.unknown_ids + pool.unknown_ids};
   }
   for (const Violation& violation : report.violations) add_violation(merged_.violations, violation);
   for (const Warning& warning : report.warnings) add_warning(merged_.warnings, warning);

@@ -74,7 +74,7 @@ struct Run {
 
 struct PoolTotals {
   std::string name;
-  std::uint64_t created = 0, peak = 0;
+  std::uint64_t created = 0, peak = 0, unknown_ids = 0;
 };
 
 struct Violation {

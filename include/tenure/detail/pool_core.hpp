@@ -39,7 +39,12 @@ struct Storage {
   X(teardown, "~Pool")              \
   X(lease, "lease")                 \
   X(peek, "peek")                   \
-  X(each, "each")
+  X(each, "each")                   \
+  X(destroyed, "destroyed")         \
+  X(cleared, "cleared")             \
+  X(may_relocate, "may_relocate")   \
+  X(deallocate, "deallocate")       \
+  X(release, "release")
 
 enum class Call : std::uint8_t {
 #define TENURE_ENUMERATOR(enumerator, name) enumerator,

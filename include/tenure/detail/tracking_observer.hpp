@@ -41,6 +41,9 @@ class Ticket {
     if (entry_ != nullptr) entry_->plain ? store_null(entry_->pool) : end(entry_);
   }
 
+  // For C, whose caller ends it.
+  OpenLease* release() { return take(entry_); }
+
   // each() has reached this slot.
   TENURE_INLINE void visit(Slot slot) const { visit(entry_, slot); }
 

@@ -145,7 +145,10 @@ Json outline(const Report& report) {
             {"too_short", run.too_short},      {"path", run.path}};
   });
   json["pools"] = array_of(report.pools, [](const PoolTotals& pool) -> Json {
-    return {{"name", pool.name}, {"created", pool.created}, {"peak", pool.peak}};
+    return {{"name", pool.name},
+            {"created", pool.created},
+            {"peak", pool.peak},
+            {"unknown_ids", pool.unknown_ids}};
   });
   json["violations"] = array_of(report.violations, violation_json);
   if (report.compared) json["known_violations"] = array_of(report.known_violations, violation_json);
