@@ -146,6 +146,16 @@ bool is_growing(const Population& population, const Veterans& veterans, Tick pla
                       static_cast<Tick>(thresholds.growth_share * population.now));
 }
 
+bool keep_being_dropped(const Population& population, Members members,
+                        const Thresholds& thresholds) {
+  for (Member& member : members) member.born = population.now - member.idle;
+  std::ranges::sort(members, {}, &Member::born);
+  const Tick horizon =
+      before(population.now, std::max<std::uint64_t>(patience_of(population), population.now / 8));
+  return keeps_rising(members, horizon, 6,
+                      static_cast<Tick>(thresholds.growth_share * population.now));
+}
+
 bool are_outliers(const Population& population, const Veterans& veterans,
                   const Thresholds& thresholds) {
   const Members members = without_founders(population, veterans.members);

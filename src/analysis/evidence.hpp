@@ -42,6 +42,10 @@ bool keeps_rising(const Members& members, Tick horizon, std::size_t least_occasi
 bool is_growing(const Population& population, const Veterans& veterans, Tick play_ended,
                 const Thresholds& thresholds);
 
+// Whether members keep falling out of use, whenever they were born.
+bool keep_being_dropped(const Population& population, Members members,
+                        const Thresholds& thresholds);
+
 // Whether the veterans are too old to be the tail of their siblings' lifetimes.
 bool are_outliers(const Population& population, const Veterans& veterans,
                   const Thresholds& thresholds);
