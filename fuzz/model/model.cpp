@@ -73,9 +73,10 @@ void Model::nest(Call& call, Call::Running running, unsigned steps) {
 bool Model::may_nest() const { return depth_ <= kDeepest && steps_ < kMostSteps; }
 
 // Made up, and few: the tracker keeps a record for each site that has created anything.
-Site Model::site([[maybe_unused]] const char* name) {
+Site Model::site([[maybe_unused]] const char* name) const {
+  [[maybe_unused]] const unsigned line = 1 + steps_ % 3;
 #if TENURE_TRACKING
-  return Site::current(name, 1 + steps_ % 3, "");
+  return Site::current(name, line, "");
 #else
   return Site::current();
 #endif
@@ -140,10 +141,6 @@ Settings Model::choose_settings(const Pair& pool) {
   if (has(4)) settings.options.max_size = input_.up_to(255);
   if (has(5)) settings.capacity = input_.up_to(255);
   if (!has(6)) settings.options.allocator = &heap_;
-  list(pool, " = %s{\"%s\", capacity %zu, max_size %zd, seed %s%s%s}", kind_.name,
-       settings.name.c_str(), settings.capacity, settings.options.max_size,
-       has(3) ? std::to_string(settings.options.seed.value).c_str() : "none",
-       has(0) ? ", resident" : "", has(6) ? "" : ", own allocator");
   return settings;
 }
 

@@ -76,7 +76,7 @@ class Model final : Hooks {
   void nest(Call& call, Call::Running running, unsigned steps);
   bool may_nest() const;
   bool flag() { return input_.up_to(1) != 0; }
-  Site site(const char* name);
+  Site site(const char* name) const;
   Bits choose_handle(const Pair& pool);
   Fence choose_fence();
   Temper choose_temper();

@@ -232,6 +232,14 @@ void Model::expect_destructed(Call& call, Object& object) {
 }
 
 void Model::open(Pair& pool, const Settings& settings) {
+  const PoolOptions& options = settings.options;
+  std::string text;
+  if (!kind_.grows) text += ", " + std::to_string(settings.capacity);
+  if (options.max_size != SIZE_MAX) text += ", .max_size = " + std::to_string(options.max_size);
+  if (options.seed.given) text += ", .seed = " + std::to_string(options.seed.value);
+  if (options.resident) text += ", .resident";
+  if (options.allocator.allocate != nullptr) text += ", .allocator";
+  list(pool, " = %s{\"%s\"%s}", kind_.name, settings.name.c_str(), text.c_str());
   if (!pool.owner) pool.owner = kind_.make(settings);
   pool.real = pool.owner.get();
   pool.shadow.emplace(kind_, settings);

@@ -16,6 +16,9 @@
 #include "tenure/detail/generations.hpp"
 #include "tenure/violation.hpp"
 
+// What libFuzzer calls with each input. NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" TENURE_API int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size);
+
 namespace tenure::detail {
 
 // The calls that the present input has made, a line each.
@@ -122,7 +125,7 @@ class Handles {
       : input_(input), name_(name), pool_(pool) {}
 
   void add(Handle handle) {
-    if (handle && seen_.insert(handle).second) known_.push_back(handle);
+    if (handle && seen_.insert(handle.bits()).second) known_.push_back(handle);
   }
 
   // Live, dead or null.
@@ -149,7 +152,7 @@ class Handles {
   Input& input_;
   const char* name_;
   const Pool& pool_;
-  std::set<Handle> seen_;
+  std::set<typename Handle::Bits> seen_;
   std::vector<Handle> known_;  // in the order of discovery, so that a choice keeps its meaning
 };
 
@@ -171,13 +174,13 @@ inline int run_input(const std::uint8_t* data, std::size_t size, void (*target)(
 
 // Opens the definition of a program's fuzz target, in which `input` is a tenure::fuzz::Input&. It
 // also takes over the last line of the sanitizers' reports, to list the calls after it.
-#define TENURE_FUZZ_TARGET(input)                                                                \
-  static void tenure_fuzz_target(tenure::fuzz::Input&);                                          \
-  extern "C" TENURE_API int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) { \
-    return tenure::fuzz::run_input(data, size, tenure_fuzz_target);                              \
-  }                                                                                              \
-  extern "C" TENURE_API void __sanitizer_report_error_summary(const char* summary) {             \
-    std::fprintf(stderr, "%s\n", summary);                                                       \
-    tenure::detail::print_fuzz_calls();                                                          \
-  }                                                                                              \
+#define TENURE_FUZZ_TARGET(input)                                                     \
+  static void tenure_fuzz_target(tenure::fuzz::Input&);                               \
+  extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) { \
+    return tenure::fuzz::run_input(data, size, tenure_fuzz_target);                   \
+  }                                                                                   \
+  extern "C" TENURE_API void __sanitizer_report_error_summary(const char* summary) {  \
+    std::fprintf(stderr, "%s\n", summary);                                            \
+    tenure::detail::print_fuzz_calls();                                               \
+  }                                                                                   \
   static void tenure_fuzz_target(tenure::fuzz::Input& input)
