@@ -17,10 +17,11 @@ struct Object {
 template <class T>
 struct OnFloor {
   using Handle = typename Floor<T>::Handle;
+  using Value = T;
   static constexpr const char* kName = "floor";
 
   explicit OnFloor(std::uint32_t count) : floor(count) {}
-  TENURE_INLINE Handle create(std::uint64_t value) { return floor.create(T{{value}}); }
+  TENURE_INLINE Handle create(const T& value) { return floor.create(value); }
   TENURE_INLINE void destroy(Handle handle) { floor.destroy(handle); }
   TENURE_INLINE std::uint64_t read(Handle handle) {
     const T* object = floor.get(handle);
@@ -38,10 +39,11 @@ struct OnFloor {
 template <class T>
 struct InPool {
   using Handle = tenure::Handle<T>;
+  using Value = T;
   static constexpr const char* kName = "pool";
 
   explicit InPool(std::uint32_t count) { pool.reserve(count); }
-  TENURE_INLINE Handle create(std::uint64_t value) { return pool.create(T{{value}}); }
+  TENURE_INLINE Handle create(const T& value) { return pool.create(value); }
   TENURE_INLINE void destroy(Handle handle) { pool.destroy(handle); }
   TENURE_INLINE std::uint64_t read(Handle handle) {
     const auto object = pool.try_lease(handle);
@@ -60,10 +62,11 @@ struct InPool {
 template <class T>
 struct OnHeap {
   using Handle = T*;
+  using Value = T;
   static constexpr const char* kName = "new";
 
   explicit OnHeap(std::uint32_t /*count*/) {}
-  TENURE_INLINE static Handle create(std::uint64_t value) { return new T{{value}}; }
+  TENURE_INLINE static Handle create(const T& value) { return new T(value); }
   TENURE_INLINE static void destroy(Handle handle) { delete handle; }
   TENURE_INLINE static std::uint64_t read(Handle handle) { return handle->words[0]; }
   static std::uint64_t sum(const std::vector<Handle>& live) {

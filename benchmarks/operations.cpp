@@ -37,7 +37,8 @@ class World {
 
   void fill() {
     Handle* handles = handles_.data();
-    for (std::uint32_t i = 0, count = count_; i < count; ++i) handles[i] = contender_.create(i);
+    for (std::uint32_t i = 0, count = count_; i < count; ++i)
+      handles[i] = contender_.create(value_);
   }
 
   void drain() {
@@ -50,7 +51,7 @@ class World {
   void churn() {
     Handle* handles = handles_.data();
     for (const std::uint32_t *at = order_.data(), *end = at + count_; at != end; ++at) {
-      replace(handles[*at], *at);
+      replace(handles[*at]);
     }
   }
 
@@ -85,16 +86,16 @@ class World {
  private:
   static constexpr int kDepth = 12;
 
-  TENURE_INLINE void replace(Handle& handle, std::uint32_t value) {
+  TENURE_INLINE void replace(Handle& handle) {
     contender_.destroy(handle);
-    handle = contender_.create(value);
+    handle = contender_.create(value_);
   }
 
   // Each bit of `path` picks one of a level's two functions. The frames do no other work.
   template <int Depth, int Side>
   __attribute__((noinline)) void descend(Handle& handle, std::uint32_t path) {
     if constexpr (Depth == 1) {
-      replace(handle, path);
+      replace(handle);
     } else if (path % 2 == 0) {
       descend<Depth - 1, 0>(handle, path / 2);
     } else {
@@ -104,6 +105,7 @@ class World {
   }
 
   std::uint32_t count_;
+  typename Contender::Value value_{{1}};
   Contender contender_;
   std::vector<Handle> handles_;
   std::vector<std::uint32_t> order_;

@@ -168,7 +168,9 @@ bool Change::leased(Slot target) const {
   return may_be_leased(*pool, *thread) && is_leased(*pool, target);
 }
 void Change::destroying_leased(Slot target) const { report_destroy_under_lease(*this, target); }
-void Change::exhausted(Shortage shortage) const { report_exhaustion(*this, shortage); }
+void Change::exhausted(const PoolCore& /*container*/, Shortage shortage) const {
+  report_exhaustion(*this, shortage);
+}
 
 void Change::refuse_destroy(RawHandle handle) const {
   if (core->ended || is_on_its_way_out(*this, handle)) return;

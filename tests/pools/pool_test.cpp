@@ -359,6 +359,26 @@ TEST(Move, TakesObjectsAndLeasesAlongAndLeavesAUsablePool) {
   EXPECT_NE(source.create(9), handle);
 }
 
+TEST(SlotTable, GivesAChosenSlotOnceAndTheOthersInTurn) {
+  detail::SlotTable table({}, 100, {});
+  table.set_generations({.first = 1, .count = 7});
+  EXPECT_TRUE(table.claim(70, 3));
+  EXPECT_TRUE(table.claim(69, 1));
+  table.publish(70, 3);
+  EXPECT_TRUE(table.is_live(70, 3));
+  EXPECT_FALSE(table.claim(70, 4));
+  EXPECT_FALSE(table.claim(100, 1));
+  table.kill(70, 3, detail::SlotState::dying);
+  table.release(70, 3);
+  EXPECT_FALSE(table.claim(70, 3));
+  EXPECT_TRUE(table.claim(70, 5));
+
+  std::set<detail::Slot> others;
+  while (table.has_room()) EXPECT_TRUE(others.insert(table.take()).second);
+  EXPECT_EQ(others.size(), 98U);
+  EXPECT_FALSE(others.contains(69) || others.contains(70));
+}
+
 TEST(Threads, LeaseAndIterateSideBySide) {
   constexpr std::size_t share = 250;
   Pool<int> pool{"numbers"};

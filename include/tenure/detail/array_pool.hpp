@@ -95,7 +95,8 @@ class ArrayPool {
     const SlotTable::Counts& counts = core_.slots.counts();
     const std::size_t wanted = smaller(smaller(count, core_.options.max_size), core_.slot_limit);
     const std::size_t slots = smaller(wanted + counts.dying + counts.retired, core_.slot_limit);
-    if (slots > core_.slots.capacity() && !grow(slots, change)) change.exhausted(Shortage::memory);
+    if (slots > core_.slots.capacity() && !grow(slots, change))
+      change.exhausted(core_, Shortage::memory);
   }
 
   TENURE_INLINE bool contains(H handle) const {
@@ -216,16 +217,23 @@ class ArrayPool {
     while (at_max_size() || !core_.slots.has_room()) [[unlikely]] {
         if (!make_room(call, change)) return {};
       }
-    const Slot slot = core_.slots.reserve();
-    Rollback rollback{[&] {
-      change.vacated();
-      core_.slots.cancel(slot);
-    }};
-    change.constructing(slot);
-    construct<T>(objects_.at(slot), static_cast<Args&&>(args)...);
-    rollback.dismissed = true;
-    const std::uint32_t generation = core_.slots.publish(slot);
-    change.created(generation);
+    const Slot slot = core_.slots.take();
+    const std::uint32_t generation = core_.slots.generation_of(slot);
+    if constexpr (!TENURE_TRACKING && std::is_trivially_constructible_v<T, Args...>) {
+      core_.slots.add(slot, generation);  // nothing can fail, or look, before the object is whole
+      construct<T>(objects_.at(slot), static_cast<Args&&>(args)...);
+    } else {
+      core_.slots.reserve(slot, generation);
+      Rollback rollback{[&] {
+        change.vacated();
+        core_.slots.cancel(slot, generation);
+      }};
+      change.constructing(slot);
+      construct<T>(objects_.at(slot), static_cast<Args&&>(args)...);
+      rollback.dismissed = true;
+      core_.slots.publish(slot, generation);
+      change.created(generation);
+    }
     return make_handle<H>(slot, generation);
   }
 
@@ -239,7 +247,7 @@ class ArrayPool {
       if (grow(smaller(wanted, core_.slot_limit), change)) return true;
       shortage = Shortage::memory;
     }
-    if (call == Call::create) change.exhausted(shortage);
+    if (call == Call::create) change.exhausted(core_, shortage);
     return false;
   }
 
@@ -281,8 +289,9 @@ class ArrayPool {
       change.destroying_leased(slot);
       return defer(slot, 0, change);
     }
-    kill(slot, SlotState::dying, change);
-    destruct(slot, change);
+    const auto generation = static_cast<std::uint32_t>(handle.generation());
+    kill(slot, generation, SlotState::dying, change);
+    destruct(slot, generation, change);
     return true;
   }
 
@@ -294,34 +303,35 @@ class ArrayPool {
     return false;
   }
 
-  TENURE_INLINE void kill(Slot slot, SlotState next, Change& change) {
-    core_.slots.kill(slot, next);
+  TENURE_INLINE void kill(Slot slot, std::uint32_t generation, SlotState next, Change& change) {
+    core_.slots.kill(slot, generation, next);
     change.killed(slot);
   }
 
-  TENURE_INLINE void destruct(Slot slot, Change& change) {
+  TENURE_INLINE void destruct(Slot slot, std::uint32_t generation, Change& change) {
     struct Release {  // even if the destructor throws
       SlotTable& slots;
       Change& change;
       Slot slot;
+      std::uint32_t generation;
       TENURE_INLINE ~Release() {
         change.vacated();
-        slots.release(slot);
+        slots.release(slot, generation);
       }
-    } const release{core_.slots, change, slot};
+    } const release{core_.slots, change, slot, generation};
     change.destructing(slot);
     objects_.at(slot)->~T();
   }
 
   bool enqueue(FenceQueue& queue, Slot slot, std::uint64_t fence, Change& change) {
     if (queue.push(slot, fence, core_.options.allocator)) return true;
-    change.exhausted(Shortage::memory);
+    change.exhausted(core_, Shortage::memory);
     return false;
   }
 
   bool defer(Slot slot, std::uint64_t fence, Change& change) {
     if (!enqueue(waiting_, slot, fence, change)) return false;
-    kill(slot, SlotState::dying, change);
+    kill(slot, core_.slots.generation_of(slot), SlotState::dying, change);
     return true;
   }
 
@@ -341,7 +351,7 @@ class ArrayPool {
         waiting_.pop();
       } else {
         waiting_.pop();
-        destruct(entry.slot, change);
+        destruct(entry.slot, core_.slots.generation_of(entry.slot), change);
         ++count;
       }
     }
@@ -354,11 +364,13 @@ class ArrayPool {
     SlotTable& slots = core_.slots;
     do {
       if (change.any_lease() && !defer_leased(change)) return;
-      for (auto at = slots.cursor(); at.next_live();) kill(at.slot(), SlotState::doomed, change);
+      for (auto at = slots.cursor(); at.next_live();) {
+        kill(at.slot(), at.live_generation(), SlotState::doomed, change);
+      }
       for (auto at = slots.cursor(); at.next();) {
         if (slots.state(at.slot()) != SlotState::doomed) continue;
         slots.execute(at.slot());
-        destruct(at.slot(), change);
+        destruct(at.slot(), slots.generation_of(at.slot()), change);
       }
     } while (!empty());
   }

@@ -6,6 +6,7 @@
 // TENURE_INLINE    inlined even at -O0, where layers of tiny calls would be most of the cost
 // TENURE_OUTLINE   a call, so that its caller's usual path stays short
 // TENURE_COLD      kept away from the hot path
+// TENURE_ASSUME    tells the optimiser something that is true
 // TENURE_API       defined by the runtime library
 // TENURE_ONE_COPY  one variable for the process, even in libraries built with hidden visibility.
 //                  It is weak, not inline, as g++ never unloads a library with an inline variable.
@@ -23,6 +24,12 @@
 #define TENURE_COLD
 #define TENURE_API
 #define TENURE_SIGNATURE __func__
+#endif
+
+#if defined(__GNUC__) && defined(__OPTIMIZE__)
+#define TENURE_ASSUME(fact) ((fact) ? void() : __builtin_unreachable())
+#else
+#define TENURE_ASSUME(fact) void()
 #endif
 
 #if defined(__GNUC__) && defined(__ELF__)

@@ -18,10 +18,6 @@ struct Generations {
   std::uint32_t first = 1;
   std::uint32_t count = 1;
 
-  TENURE_INLINE std::uint32_t after(std::uint32_t generation) const {
-    return generation == count ? 1 : generation + 1;
-  }
-
   // How many generations come before this one: `count`, if it is none of the cycle's.
   TENURE_INLINE std::uint32_t rank(std::uint64_t generation) const {
     if (generation == 0 || generation > count) return count;

@@ -44,8 +44,7 @@ class Observer {
 
 class Change {
  public:
-  TENURE_INLINE Change(const Observer&, const PoolCore& core, Call, Site, bool = false)
-      : core_(core) {}
+  TENURE_INLINE Change(const Observer&, const PoolCore&, Call, const Site&, bool = false) {}
 
   TENURE_INLINE void constructing(Slot) {}
   TENURE_INLINE void created(std::uint32_t) {}
@@ -58,16 +57,13 @@ class Change {
   TENURE_INLINE void destroying_leased(Slot) const {}
   TENURE_INLINE void refuse_destroy(RawHandle) const {}
 
-  [[noreturn]] TENURE_COLD void exhausted(Shortage shortage) const {
+  [[noreturn]] TENURE_COLD static void exhausted(const PoolCore& core, Shortage shortage) {
     char detail[96];
     std::snprintf(detail, sizeof detail, "%s, with %zu live objects and %zu retired slots",
-                  shortage == Shortage::memory ? "out of memory" : "full",
-                  core_.slots.counts().live, core_.slots.counts().retired);
-    core_.stop(ViolationKind::pool_exhausted, detail);
+                  shortage == Shortage::memory ? "out of memory" : "full", core.slots.counts().live,
+                  core.slots.counts().retired);
+    core.stop(ViolationKind::pool_exhausted, detail);
   }
-
- private:
-  const PoolCore& core_;
 };
 
 class Relocation {

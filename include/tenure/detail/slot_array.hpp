@@ -30,13 +30,15 @@ class SlotArray {
  public:
   constexpr SlotArray() = default;
   SlotArray(std::size_t slots, const Allocator& allocator)
-      : block_(allocator, slots, sizeof(Cell), alignof(Cell)) {}
+      : block_(allocator, slots, sizeof(Cell), alignment(allocator)) {}
 
   explicit operator bool() const { return static_cast<bool>(block_); }
   TENURE_INLINE void* base() const { return block_.data(); }
   TENURE_INLINE T* at(std::size_t slot) const { return at(block_.data(), slot); }
   TENURE_INLINE static T* at(void* base, std::size_t slot) {
-    return reinterpret_cast<T*>(static_cast<Cell*>(base) + slot);
+    T* object = reinterpret_cast<T*>(static_cast<Cell*>(base) + slot);
+    TENURE_ASSUME(object != nullptr);  // so that a test of the lease is the test of the handle
+    return object;
   }
   Storage storage(std::size_t slots) const {
     return {static_cast<char*>(base()), slots, sizeof(T), sizeof(Cell)};
@@ -72,6 +74,14 @@ class SlotArray {
   struct alignas(alignof(T) > kRedzone ? alignof(T) : kRedzone) Cell {
     char bytes[sizeof(T) + kRedzone];
   };
+
+  // Objects whose size allows it each take as few cache lines as they can. A custom allocator is
+  // asked for no more than the type needs.
+  static std::size_t alignment(const Allocator& allocator) {
+    constexpr std::size_t line = sizeof(Cell) % 64 == 0 ? 64 : 32;
+    const bool helps = sizeof(Cell) % line == 0 && line > alignof(Cell);
+    return helps && allocator.allocate == nullptr ? line : alignof(Cell);
+  }
 
   template <class Visit>
   static void for_each_object(const SlotTable& slots, std::size_t last, Visit visit) {

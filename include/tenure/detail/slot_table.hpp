@@ -2,10 +2,11 @@
 //
 //   free -> reserved -> live -> (doomed ->) dying -> free, or retired after its last generation
 //
-// Each slot has a 32-bit word of state and generation, and a bit that is set while it is free. A
-// stack lists the 64-slot groups that have a free slot: a refill goes in memory order, and churn
-// reuses what was freed last. Slots that were never used are neither touched nor listed, so the
-// handles that a table issues do not depend on its capacity.
+// Each slot has a 32-bit word of state and generation. The slot that was freed last is the spare,
+// and is taken first, while it is still in the cache. Other free slots have a bit set, and a stack
+// lists the 64-slot groups that have one, so a refill goes in memory order. Slots that were never
+// used are neither touched nor listed, so the handles that a table issues do not depend on its
+// capacity.
 #pragma once
 
 #include <cstddef>
@@ -31,12 +32,14 @@ enum class SlotState : std::uint32_t {
 };
 
 class SlotTable {
-  // Not std::uint64_t, which may be size_t: stores to the bitmap could then alias the counters.
-  using Group = unsigned long long;
+  // Types of their own, so that the compiler knows that storing one changes nothing else. Around a
+  // trivial constructor or destructor it can then leave out the states in between.
+  enum Word : std::int32_t {};
+  using Group = unsigned long long;  // std::uint64_t may be size_t
 
  public:
-  // Walks the slots that are neither free nor unused, in order. It survives changes to the table,
-  // short of growth.
+  // Walks the slots that have been used and are not listed as free, in order. It survives changes
+  // to the table, short of growth.
   class Cursor {
    public:
     Cursor() = default;
@@ -52,7 +55,7 @@ class SlotTable {
     // Moves to the next live slot, or returns false.
     TENURE_INLINE bool next_live() {
       while (next()) {
-        if (static_cast<std::int32_t>(words_[slot_]) >= 0) return true;
+        if (words_[slot_] >= 0) return true;
       }
       return false;
     }
@@ -69,7 +72,9 @@ class SlotTable {
     }
 
     TENURE_INLINE Slot slot() const { return static_cast<Slot>(slot_); }
-    TENURE_INLINE std::uint32_t live_generation() const { return words_[slot_]; }
+    TENURE_INLINE std::uint32_t live_generation() const {
+      return static_cast<std::uint32_t>(words_[slot_]);
+    }
 
    private:
     TENURE_INLINE Group taken() const {
@@ -77,7 +82,7 @@ class SlotTable {
       return last_ - base_ < 64 ? all & ((Group{1} << (last_ - base_)) - 1) : all;
     }
 
-    const std::uint32_t* words_ = nullptr;
+    const Word* words_ = nullptr;
     const Group* free_ = nullptr;
     std::size_t base_ = 0;
     std::size_t last_ = 0;
@@ -94,11 +99,12 @@ class SlotTable {
     if (!block_) return;
     free_ = static_cast<Group*>(block_.data());
     roomy_ = reinterpret_cast<std::uint32_t*>(free_ + groups);
-    words_ = roomy_ + groups;
+    words_ = reinterpret_cast<Word*>(roomy_ + groups);
     capacity_ = capacity;
     generations_ = from.generations_;
     counts_ = from.counts_;
     roomy_count_ = from.roomy_count_;
+    spare_ = from.spare_;
     used_ = from.used_;
     if (used_ == 0) return;
     std::memcpy(free_, from.free_, (used_ + 63) / 64 * sizeof *free_);
@@ -124,22 +130,29 @@ class SlotTable {
   TENURE_INLINE std::size_t capacity() const { return capacity_; }
   // One past the highest slot ever used.
   TENURE_INLINE std::size_t used() const { return used_; }
-  TENURE_INLINE bool has_room() const { return roomy_count_ != 0 || used_ < capacity_; }
+  TENURE_INLINE bool has_room() const {
+    return spare_ != kNoSlot || roomy_count_ != 0 || used_ < capacity_;
+  }
   TENURE_INLINE Cursor cursor() const { return {*this, 0, used_}; }
 
   TENURE_INLINE bool is_live(std::uint64_t index, std::uint64_t generation) const {
-    return index < used_ && std::int64_t{static_cast<std::int32_t>(words_[index])} ==
-                                static_cast<std::int64_t>(generation);
+    return index < used_ && words_[index] == static_cast<std::int64_t>(generation);
   }
 
-  TENURE_INLINE SlotState state(Slot slot) const { return SlotState{words_[slot] & ~kGeneration}; }
+  TENURE_INLINE SlotState state(Slot slot) const {
+    return SlotState{static_cast<std::uint32_t>(words_[slot]) & ~kGeneration};
+  }
+  // For a free slot, that of its next owner.
+  TENURE_INLINE std::uint32_t generation_of(Slot slot) const {
+    return static_cast<std::uint32_t>(words_[slot]) & kGeneration;
+  }
 
   // How many owners a slot has had, the present one included.
   std::uint32_t owners(std::uint64_t index) const {
     if (index >= used_) return 0;
     const SlotState now = state(static_cast<Slot>(index));
     const bool owned = now != SlotState::vacant && now != SlotState::reserved;
-    return generations_.rank(words_[index] & kGeneration) + (owned ? 1 : 0);
+    return generations_.rank(generation_of(static_cast<Slot>(index))) + (owned ? 1 : 0);
   }
 
   bool ever_issued(std::uint64_t index, std::uint64_t generation) const {
@@ -151,17 +164,32 @@ class SlotTable {
     return owners(slot) - generations_.rank(generation) - (state(slot) == SlotState::live ? 2 : 1);
   }
 
-  // free -> reserved. Needs has_room().
-  TENURE_INLINE Slot reserve() {
-    ++counts_.reserved;
-    if (roomy_count_ == 0) return add_slot(SlotState::reserved);
+  // The calls below are told the generation that the slot has, which spares them reading it.
+
+  // Takes a free slot, for add() or reserve() to follow at once. Needs has_room().
+  TENURE_INLINE Slot take() {
+    if (const Slot slot = spare_; slot != kNoSlot) {
+      spare_ = kNoSlot;
+      return slot;
+    }
+    if (roomy_count_ == 0) return add_slot();
     const std::uint32_t group = roomy_[roomy_count_ - 1];
     const Group free = free_[group];
-    const Slot slot = group * 64 + lowest_bit(free);
     free_[group] = free & (free - 1);
     if ((free & (free - 1)) == 0) --roomy_count_;
-    set(slot, SlotState::reserved);
-    return slot;
+    return group * 64 + lowest_bit(free);
+  }
+
+  // free -> live.
+  TENURE_INLINE void add(Slot slot, std::uint32_t generation) {
+    if (++counts_.live > counts_.peak) counts_.peak = counts_.live;
+    words_[slot] = static_cast<Word>(generation);
+  }
+
+  // free -> reserved.
+  TENURE_INLINE void reserve(Slot slot, std::uint32_t generation) {
+    ++counts_.reserved;
+    set(slot, generation, SlotState::reserved);
   }
 
   // free -> reserved, for a chosen handle. False if its slot is taken or has passed that
@@ -169,83 +197,86 @@ class SlotTable {
   bool claim(std::uint64_t index, std::uint64_t generation) {
     const std::uint32_t rank = generations_.rank(generation);
     if (index >= capacity_ || rank == generations_.count || rank < owners(index)) return false;
-    while (used_ <= index) list_as_free(add_slot(SlotState::vacant));
+    while (used_ <= index) make_spare(add_slot());
     const auto slot = static_cast<Slot>(index);
     if (state(slot) != SlotState::vacant) return false;
+    make_spare(kNoSlot);
     if ((free_[slot / 64] &= ~(Group{1} << slot % 64)) == 0) {
       std::size_t at = --roomy_count_;
       while (roomy_[at] != slot / 64) --at;
       roomy_[at] = roomy_[roomy_count_];
     }
-    words_[slot] = static_cast<std::uint32_t>(generation);
-    set(slot, SlotState::reserved);
-    ++counts_.reserved;
+    reserve(slot, static_cast<std::uint32_t>(generation));
     return true;
   }
 
-  // reserved -> free, as if reserve() had not been called.
-  void cancel(Slot slot) {
+  // reserved -> free, as if it had not been taken.
+  void cancel(Slot slot, std::uint32_t generation) {
     --counts_.reserved;
-    set(slot, SlotState::vacant);
-    if (slot + 1 == used_ && owners(slot) == 0) {
+    set(slot, generation, SlotState::vacant);
+    if (slot + 1 == used_ && generation == generations_.first) {
       --used_;
     } else {
-      list_as_free(slot);
+      make_spare(slot);
     }
   }
 
-  // reserved -> live. Returns the generation.
-  TENURE_INLINE std::uint32_t publish(Slot slot) {
+  // reserved -> live.
+  TENURE_INLINE void publish(Slot slot, std::uint32_t generation) {
     --counts_.reserved;
-    if (++counts_.live > counts_.peak) counts_.peak = counts_.live;
-    return words_[slot] &= kGeneration;
+    add(slot, generation);
   }
 
   // live -> doomed or dying.
-  TENURE_INLINE void kill(Slot slot, SlotState next) {
+  TENURE_INLINE void kill(Slot slot, std::uint32_t generation, SlotState next) {
     --counts_.live;
     ++counts_.dying;
-    set(slot, next);
+    set(slot, generation, next);
   }
 
   // doomed -> dying.
-  TENURE_INLINE void execute(Slot slot) { set(slot, SlotState::dying); }
+  void execute(Slot slot) { set(slot, generation_of(slot), SlotState::dying); }
 
   // dying -> free or retired.
-  TENURE_INLINE void release(Slot slot) {
+  TENURE_INLINE void release(Slot slot, std::uint32_t generation) {
     --counts_.dying;
-    const std::uint32_t next = generations_.after(words_[slot] & kGeneration);
+    const std::uint32_t next = generation == generations_.count ? 1 : generation + 1;
     if (next == generations_.first) [[unlikely]] {
-      words_[slot] = static_cast<std::uint32_t>(SlotState::vacant);
+      set(slot, 0, SlotState::vacant);
       ++counts_.retired;
       return;
     }
-    words_[slot] = static_cast<std::uint32_t>(SlotState::vacant) | next;
-    list_as_free(slot);
+    set(slot, next, SlotState::vacant);
+    make_spare(slot);
   }
 
  private:
   static constexpr std::uint32_t kGeneration = (1U << kMostGenerationBits) - 1;
 
-  TENURE_INLINE void set(Slot slot, SlotState next) {
-    words_[slot] = (words_[slot] & kGeneration) | static_cast<std::uint32_t>(next);
+  TENURE_INLINE void set(Slot slot, std::uint32_t generation, SlotState next) {
+    words_[slot] = static_cast<Word>(generation | static_cast<std::uint32_t>(next));
   }
 
-  TENURE_INLINE Slot add_slot(SlotState initial) {
-    const std::size_t slot = used_++;
+  TENURE_INLINE Slot add_slot() {
+    const auto slot = static_cast<Slot>(used_++);
     if (slot % 64 == 0) free_[slot / 64] = 0;
-    words_[slot] = generations_.first | static_cast<std::uint32_t>(initial);
-    return static_cast<Slot>(slot);
+    set(slot, generations_.first, SlotState::vacant);
+    return slot;
   }
 
-  TENURE_INLINE void list_as_free(Slot slot) {
-    const Group free = free_[slot / 64];
-    if (free == 0) roomy_[roomy_count_++] = slot / 64;
-    free_[slot / 64] = free | Group{1} << slot % 64;
+  // The spare that there was goes into the bitmap.
+  TENURE_INLINE void make_spare(Slot slot) {
+    const Slot listed = spare_;
+    spare_ = slot;
+    if (listed == kNoSlot) return;
+    const Group free = free_[listed / 64];
+    if (free == 0) roomy_[roomy_count_++] = listed / 64;
+    free_[listed / 64] = free | Group{1} << listed % 64;
   }
 
-  std::uint32_t* words_ = nullptr;
+  Word* words_ = nullptr;
   std::size_t used_ = 0;
+  Slot spare_ = kNoSlot;
   Group* free_ = nullptr;
   std::uint32_t* roomy_ = nullptr;
   std::size_t roomy_count_ = 0;

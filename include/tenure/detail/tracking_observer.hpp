@@ -130,7 +130,7 @@ class Change {
   TENURE_API bool leased(Slot target) const;
   TENURE_API void destroying_leased(Slot target) const;
   TENURE_API void refuse_destroy(RawHandle handle) const;
-  TENURE_API void exhausted(Shortage shortage) const;
+  TENURE_API void exhausted(const PoolCore& container, Shortage shortage) const;
 
   // Only the tracker uses these.
   TENURE_API void finish() noexcept;
