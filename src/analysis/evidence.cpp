@@ -1,6 +1,7 @@
 #include "analysis/evidence.hpp"
 
 #include <cmath>
+#include <map>
 #include <set>
 
 #include "analysis/durations.hpp"
@@ -77,6 +78,27 @@ Members unused(const Population& population, const Members& members) {
   return those(members, [&](const Member& member) {
     return member.idle > patience &&
            member.idle > std::min(population.age(member) / 4, population.now / 8);
+  });
+}
+
+Members without_tenants(const Population& population, const Members& members) {
+  if (population.scope_lags[0] == 0) return members;
+  const std::vector<capture::Scope>& scopes = population.capture.scopes;
+  const std::uint64_t longest_life = bound_of(population.lifetimes, 0.99);
+  std::map<std::uint16_t, bool> lasted_through;
+  return those(members, [&](const Member& member) {
+    const std::uint16_t id = member.object->scope;
+    if (id == 0 || population.past_scope(member)) return true;
+    if (!lasted_through.contains(id)) {
+      Tick longest = 0;
+      for (const capture::Scope& scope : scopes) {
+        if (scope.ended > scopes[id].began || !scope.ended || scope.name != scopes[id].name)
+          continue;
+        longest = std::max(longest, before(*scope.ended, scope.began));
+      }
+      lasted_through[id] = longest != 0 && 2 * longest_life >= longest;
+    }
+    return !lasted_through[id];
   });
 }
 

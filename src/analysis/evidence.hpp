@@ -24,6 +24,10 @@ struct Thresholds {
 // The members that have gone unused for far longer than any of their kind is known to rest.
 Members unused(const Population& population, const Members& members);
 
+// Drops the members of an open scope, if their kind has lasted through such a scope and died with
+// it.
+Members without_tenants(const Population& population, const Members& members);
+
 // Whether the objects get leases while they are needed, so that visits by each() prove nothing.
 bool is_leased_while_needed(const Population& population, const Members& members);
 

@@ -18,7 +18,7 @@ void include(Members& members, const Members& more) {
 void weigh(const Population& population, Tick play_ended, const Thresholds& thresholds,
            Judgement& judgement) {
   const Members members = those(population.members, [](const Member& m) { return !m.kept; });
-  const Veterans forgotten(population, unused(population, members));
+  const Veterans forgotten(population, without_tenants(population, unused(population, members)));
   const bool hears_uses = population.group.hears_uses;
   const bool visits_count = !is_leased_while_needed(population, forgotten.members);
   const auto idle_for = [&](double share) {

@@ -75,6 +75,11 @@ TEST_F(Findings, OutlivingOneScopeIsOnlySuspect) {
   EXPECT_THAT(json()["findings"][0]["evidence"], ElementsAre("idle", "outlived-scope"));
 }
 
+TEST_F(Findings, WhatDiedWithOneLevelIsExpectedToDieWithTheNext) {
+  play("3000 levels=300");
+  EXPECT_EQ(json()["findings"].at(0)["verdict"], "suspect");
+}
+
 TEST_F(Findings, WarningsNameLongLeasesAndPoolsThatWillRunOut) {
   play("1000 lease=500 voices=3 sparks");
   EXPECT_THAT(json()["warnings"].dump(),

@@ -67,6 +67,16 @@ void one_scope(int frame, int /*value*/) {
   make_texture();
 }
 
+// A short level, and then one that is never finished. Each piles up debris.
+void play_levels(int frame, int first_length) {
+  static tenure::Scope level{"level"};
+  if (frame == first_length) {
+    voices.clear();
+    level = tenure::Scope("level");
+  }
+  voices.create();
+}
+
 void hold_lease(int frame, int frames) {
   static tenure::Lease<int> lease;
   if (frame == 0) lease = voices.lease(voices.create());  // long lease
@@ -90,6 +100,7 @@ const std::map<std::string, std::function<void(int frame, int value)>> kParts = 
     {"kept", keep_all},
     {"overdue", expect_gone},
     {"scope", one_scope},
+    {"levels", play_levels},
     {"lease", hold_lease},
     {"sparks", [](int /*frame*/, int /*value*/) { sparks.destroy(sparks.create()); }},
     {"twice", destroy_twice},
