@@ -49,8 +49,8 @@ void check_leases(const tenure_tracker& tracker, const PoolRecord* only, Slot sl
   const ViolationKind kind =
       moves ? ViolationKind::relocation_under_lease : ViolationKind::destroy_under_lease;
   report({kind, tracker.name(), site, first_lease_site(*leased.front(), slot)}, [&](Story& story) {
-    story.say(moves ? "The objects may move while a lease points at one."
-                    : "An id is being destroyed while it is leased.");
+    story.say("%s", moves ? "The objects may move while a lease points at one."
+                          : "An id is being destroyed while it is leased.");
     story.call(call, site);
     for (const PoolRecord* pool : leased) tell_leases(story, *pool, slot);
   });
