@@ -4,7 +4,7 @@
 
 table=include/tenure/detail/slot_table.hpp
 mutant 'no generation bump' release $table \
-  '(SlotState::vacant) | next;' '(SlotState::vacant) | (words_[slot] & kGeneration);'
+  'set(slot, next,' 'set(slot, generation,'
 mutant 'wrap instead of retiring' release $table \
   'next == generations_.first' 'false'
 mutant 'lookup reads one slot past the used ones' release $table \
@@ -14,13 +14,13 @@ mutant 'lookup ignores the high bits of a generation' release $table \
 mutant 'growth loses the free slots' release $table \
   'roomy_count_ = from.roomy_count_;' ''
 mutant 'a throwing constructor leaks its slot' release $table \
-  $'} else {\n      list_as_free(slot);' '} else {'
+  $'} else {\n      make_spare(slot);' '} else {'
 mutant 'iteration stops after 64 slots' release $table \
   'if (base_ >= last_) return false;' 'return false;'
 mutant 'each(first, last) ignores first' release $table \
   ' & ~Group{0} << first % 64' ''
-mutant 'generation 0, and so null, is issued' release include/tenure/detail/generations.hpp \
-  'generation == count ? 1 :' 'generation == count ? 0 :'
+mutant 'generation 0, and so null, is issued' release $table \
+  'generations_.count ? 1 :' 'generations_.count ? 0 :'
 mutant 'every pool starts at one generation' release include/tenure/detail/generations.hpp \
   'static_cast<std::uint32_t>((start >> 32) * count >> 32)' '0'
 mutant 'flush misses its own fence' release include/tenure/detail/fence_queue.hpp \

@@ -288,7 +288,9 @@ void Model::lease(Pair& pool) {
     call.due.push_back(*pool.shadow->misuse(handle, true));
   }
   // With debug off a pool cannot see a lease, so holding one could only be the model's own fault.
-  const bool holds = kDebug && (bits & 8) == 0 && !inside(pool, Verb::teardown);
+  // One that outlasted a destructor would stop a teardown, or a create() that has to grow again.
+  const bool holds = kDebug && (bits & 8) == 0 && !inside(pool, Verb::teardown) &&
+                     !inside(pool, Running::growth_destructor);
 
   constexpr const char* names[] = {"lease", "try_lease", "peek"};
   list(pool, ".%s(%s)%s", names[static_cast<int>(access)], spell(handle).c_str(),
