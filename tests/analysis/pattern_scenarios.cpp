@@ -196,6 +196,7 @@ std::vector<Scenario> leaking() {
   };
 }
 
+// NOLINTNEXTLINE(readability-function-cognitive-complexity): a list
 std::vector<Scenario> healthy() {
   return {
       {"start-up-assets",

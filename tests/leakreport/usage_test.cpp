@@ -66,6 +66,28 @@ TEST_F(Usage, AbsurdSizesAreRefusedInLittleMemory) {
   }
 }
 
+// subject 1000 score=10 assets=5 overdue=20 scope lease=500 twice=3
+TEST_F(Usage, ACaptureInFormat1OpensWhole) {
+  const std::filesystem::path file =
+      std::filesystem::path(SUBJECT_SOURCE).parent_path() / "captures/1.tenure";
+  const capture::Capture old = capture::read(file);
+  EXPECT_EQ(old.end, 1000);
+  EXPECT_THAT(old.objects, SizeIs(108));
+  EXPECT_EQ(old.marks.at(3).name, "night");
+  EXPECT_EQ(old.scopes.at(1).ended, 100);
+
+  const Json report = json(shell_word(file));
+  std::vector<std::pair<std::string, int>> found;
+  for (const Json& finding : report["findings"])
+    found.emplace_back(finding["verdict"], finding["bytes"]);
+  using testing::Pair;
+  EXPECT_THAT(found, ElementsAre(Pair("leak", 100'000), Pair("leak", 4), Pair("suspect", 40),
+                                 Pair("suspect", 8), Pair("suspect", 4)));
+  EXPECT_EQ(report["findings"][0]["examples"][1]["label"], "score 10");
+  EXPECT_EQ(report["violations"].at(0)["count"], 3);
+  EXPECT_THAT(report["warnings"].dump(), HasSubstr("long-lease"));
+}
+
 TEST_F(Usage, TheNewestCaptureIsTheDefault) {
   expect_refusal("", "tenure-captures/");
   run("mkdir tenure-captures");

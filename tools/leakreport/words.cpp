@@ -95,7 +95,7 @@ std::string size(std::uint64_t bytes) {
 
 std::string duration(double seconds) {
   if (seconds < 59.95) return absl::StrFormat("%.*f s", seconds < 1 ? 2 : 1, seconds);
-  const auto whole = static_cast<std::uint64_t>(std::min(seconds, 1e15) + 0.5);
+  const auto whole = static_cast<std::uint64_t>(std::llround(std::min(seconds, 1e15)));
   if (whole < 3600) return absl::StrFormat("%d min %d s", whole / 60, whole % 60);
   if (whole < 2 * 86400) return absl::StrFormat("%d h %d min", whole / 3600, whole / 60 % 60);
   return counted(whole / 86400, "day");
@@ -113,7 +113,7 @@ std::string rate(const Capture& capture, double objects_per_tick) {
   const double objects = objects_per_tick * (by_clock ? 60 * capture.end / seconds : 1000);
   return "+" +
          (objects < 10 ? absl::StrFormat("%.2g", objects)
-                       : number(static_cast<std::uint64_t>(objects + 0.5))) +
+                       : number(static_cast<std::uint64_t>(std::llround(objects)))) +
          (by_clock ? " a minute" : " in 1,000 frames");
 }
 
