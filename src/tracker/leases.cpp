@@ -21,20 +21,22 @@ SpillKey spill_key(const PoolRecord* pool, const LeaseEntry& entry) {
   return {pool, entry.call == Call::each ? kNoSlot : entry.slot.get(), &entry};
 }
 
-void fill(LeaseEntry& entry, PoolRecord& pool, Slot slot, Call call, const Site& site) {
+TENURE_INLINE LeaseEntry* fill(LeaseEntry& entry, PoolRecord& pool, Slot slot, Call call,
+                               const Site& site, bool plain) {
   entry.slot = slot;
   entry.opened = records.clock.now;
   entry.call = call;
-  entry.plain = !entry.spilled && !pool.memory.poisons();
+  entry.plain = plain;
   entry.site.set(site);
   atomically(entry.pool).store(&pool, std::memory_order_release);
+  return &entry;
 }
 
 TENURE_COLD LeaseEntry* spill(PoolRecord& pool, Slot slot, Call call, const Site& site) {
   const TrackerLock lock;
   auto entry = std::make_unique<LeaseEntry>();
   entry->spilled = true;
-  fill(*entry, pool, slot, call, site);
+  fill(*entry, pool, slot, call, site, false);
   pool.spilled_leases = pool.spilled_leases + 1;
   const SpillKey key = spill_key(&pool, *entry);
   return immortal<Spilled>().emplace(key, std::move(entry)).first->second.get();
@@ -46,21 +48,37 @@ TENURE_COLD void unspill(PoolRecord& pool, const LeaseEntry& entry) {
   immortal<Spilled>().erase(spill_key(&pool, entry));
 }
 
-LeaseEntry* enter(PoolRecord& pool, Slot slot, Call call, const Site& site) {
-  ThreadState& thread = this_thread();
-  if ((pool.leasers.load(std::memory_order_relaxed) & thread.bit) == 0) pool.leasers |= thread.bit;
-  for (std::uint32_t i = 0; i < thread.leases.size(); ++i) {
-    LeaseEntry& entry = thread.leases[i];
-    if (entry.owner() != nullptr) continue;
-    if (i >= thread.leases_used) thread.leases_used = i + 1;
-    fill(entry, pool, slot, call, site);
-    return &entry;
-  }
-  return spill(pool, slot, call, site);
-}
-
 TENURE_COLD void expose(PoolRecord& pool, Slot slot, const Site& site) {
   pool.memory.open(slot, site_id(this_thread(), site));
+}
+
+// The first entry that is free, or null.
+TENURE_INLINE LeaseEntry* vacancy(ThreadState& thread) {
+  for (std::uint32_t i = 0; i < thread.leases.size(); ++i) {
+    if (thread.leases[i].owner() != nullptr) continue;
+    if (i >= thread.leases_used) thread.leases_used = i + 1;
+    return &thread.leases[i];
+  }
+  return nullptr;
+}
+
+TENURE_OUTLINE LeaseEntry* prepare_and_enter(PoolRecord& pool, Slot slot, Call call,
+                                             const Site& site) {
+  ThreadState& thread = this_thread();
+  if (pool.memory.poisons() && slot != kNoSlot) expose(pool, slot, site);
+  if ((pool.leasers.load(std::memory_order_relaxed) & thread.bit) == 0) pool.leasers |= thread.bit;
+  LeaseEntry* entry = vacancy(thread);
+  return entry != nullptr ? fill(*entry, pool, slot, call, site, !pool.memory.poisons())
+                          : spill(pool, slot, call, site);
+}
+
+TENURE_INLINE LeaseEntry* enter(PoolRecord& pool, Slot slot, Call call, const Site& site) {
+  ThreadState* thread = thread_state;
+  if (thread != nullptr && (pool.leasers.load(std::memory_order_relaxed) & thread->bit) != 0 &&
+      !pool.memory.poisons()) [[likely]] {
+    if (LeaseEntry* entry = vacancy(*thread)) return fill(*entry, pool, slot, call, site, true);
+  }
+  return prepare_and_enter(pool, slot, call, site);
 }
 
 void review(const LeaseEntry& entry) {
@@ -88,7 +106,6 @@ void review(const LeaseEntry& entry) {
 
 OpenLease* Observer::open(PoolRecord* pool, Slot slot, Call call, const Site& site) {
   if (call != Call::peek) pool->object(slot).use(records.clock.now);
-  if (pool->memory.poisons()) expose(*pool, slot, site);
   return enter(*pool, slot, call, site);
 }
 

@@ -10,6 +10,9 @@ foreach(mode release debug)
   target_link_libraries(trace_${mode} PRIVATE tenure::${mode})
 endforeach()
 target_compile_options(trace_release PRIVATE -O2)
+# Merely linking the runtime is no mixing of the modes.
+target_link_options(trace_release PRIVATE LINKER:--no-as-needed)
+target_link_libraries(trace_release PRIVATE tenure_runtime)
 
 add_library(mixed_release OBJECT programs/globals.cpp)
 target_link_libraries(mixed_release PRIVATE tenure::release)

@@ -246,6 +246,12 @@ TEST(Types, MayBeMoveOnlyImmovableOrOverAligned) {
   EXPECT_TRUE(lock.owns_lock());
 }
 
+TEST(Types, MayBeConst) {
+  Pool<const std::string> pool{"names"};
+  for (int i = 0; i < 20; ++i) pool.create("name");
+  for (const auto& [handle, name] : pool.each()) EXPECT_EQ(name, *pool.lease(handle));
+}
+
 TEST(Types, MayHoldAPoolOfThemselves) {
   struct Tree {
     Pool<Tree> branches{"branches"};

@@ -387,7 +387,7 @@ TEST(Threads, LeaseAndIterateSideBySide) {
   for (std::size_t first = 0; first < handles.size(); first += share) {
     workers.emplace_back([&, first] {
       for (int round = 0; round < 100; ++round) {
-        for (auto [handle, value] : pool.each(first, first + share)) value += 1;
+        for (auto& [handle, value] : pool.each(first, first + share)) value += 1;
         for (std::size_t i = first; i < first + share; ++i) *pool.lease(handles[i]) += 1;
       }
     });

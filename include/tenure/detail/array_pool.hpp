@@ -181,6 +181,8 @@ class ArrayPool {
         observer_(Observer::of<H>()) {}
 
  private:
+  using Objects = SlotArray<std::remove_const_t<T>>;
+
   static constexpr std::uint64_t kAllFences = ~std::uint64_t{0};
   static constexpr std::size_t kIndexLimit =
       H::index_bits < 32 ? std::size_t{1} << H::index_bits % 32 : kNoSlot;
@@ -253,10 +255,12 @@ class ArrayPool {
 
   // Moves every object before it destructs any, so that destructors find only whole ones.
   bool grow(std::size_t slots, Change& change) {
+    static_assert(!Grows || std::is_move_constructible_v<std::remove_const_t<T>>,
+                  "a Pool moves its objects as it grows; a FixedPool never does");
     if (!Grows) slots = core_.slot_limit;
     const Allocator& allocator = core_.options.allocator;
     SlotTable table(core_.slots, slots, allocator);
-    SlotArray<T> array(slots, allocator);
+    Objects array(slots, allocator);
     if (table.capacity() == 0 || !array) return false;
 
     Relocation relocation(change);
@@ -273,7 +277,7 @@ class ArrayPool {
     if constexpr (Grows) array.move_from(objects_, core_.slots);
 
     const SlotTable old_table = take(core_.slots);
-    SlotArray<T> old_array = take(objects_);
+    Objects old_array = take(objects_);
     core_.slots = take(table);
     objects_ = take(array);
     relocation.commit(objects_.storage(slots));
@@ -399,7 +403,7 @@ class ArrayPool {
     waiting_ = {};
   }
 
-  SlotArray<T> objects_;
+  Objects objects_;
   PoolCore core_;
   FenceQueue waiting_;
   bool growing_ = false;

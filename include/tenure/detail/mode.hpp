@@ -26,6 +26,7 @@ __attribute__((constructor(101)))
 #endif
 static void
 join_program() {
+#if !defined(tenure_runtime_EXPORTS)  // a program with debug off may link the runtime all the same
   if (program_mode == 1 - TENURE_TRACKING) {
     std::fputs(
         "tenure: ERROR: some of this program was compiled with TENURE_DEBUG and some without it\n",
@@ -33,6 +34,7 @@ join_program() {
     std::abort();
   }
   program_mode = TENURE_TRACKING;
+#endif
 #if TENURE_TRACKING
   start_runtime_needed_by_TENURE_DEBUG();
 #endif

@@ -31,7 +31,8 @@ class Each {
       ++*this;
     }
 
-    TENURE_INLINE Entry operator*() const {
+    // Const, so that `auto& [handle, object]` binds too.
+    TENURE_INLINE const Entry operator*() const {  // NOLINT(readability-const-return-type)
       ticket_->visit(cursor_.slot());
       return {make_handle<H>(cursor_.slot(), cursor_.live_generation()),
               *SlotArray<std::remove_const_t<T>>::at(base_, cursor_.slot())};
