@@ -76,10 +76,10 @@ std::optional<Tick> before_cleanup(const Capture& capture, const Group& group, T
   if (gone < 3 && after.low != 0) return std::nullopt;
 
   // What fills up again at its old pace was flushed, and play went on.
-  const double tail = before(capture.end, settled);
+  const Tick tail = before(capture.end, settled);
   const double pace = range_of(capture, group, moment, moment).high / (lifetime(*oldest) + 1.0);
-  const double refilled = after.high - after.low;
-  if (tail > capture.end * 0.08 && refilled > pace * tail / 2) return std::nullopt;
+  const capture::Span lately = range_of(capture, group, capture.end - tail / 2, capture.end);
+  if (tail > capture.end * 0.08 && lately.high - lately.low > pace * tail / 4) return std::nullopt;
   return moment;
 }
 

@@ -19,7 +19,7 @@ Population::Population(const Capture& source, const Group& whole, Tick moment)
       lifetimes(whole.history.lifetimes),
       idle_at_death(whole.history.idle_at_death),
       scope_lags(whole.history.scope_lags) {
-  const Tick closing = std::max<Tick>(3, now / 200);
+  const Tick closing = std::max(now / 50, std::min<Tick>(60, now / 16));
   members.reserve(group.objects.size());
   for (const Object* object : group.objects) {
     if (object->born > now || object->died < now) continue;
@@ -35,7 +35,7 @@ Population::Population(const Capture& source, const Group& whole, Tick moment)
     // A lease at the very end, after a long rest, was made to save or to clean up.
     Tick used = object->used;
     std::uint8_t rest = object->use_gap;
-    if (used > now || (now - used <= closing && bucket_floor(rest) >= 4 * closing)) {
+    if (used > now || (now - used <= closing && bucket_floor(rest) >= closing)) {
       const bool only_use = bucket_of(used - object->born) == rest;
       used = only_use ? object->born : std::max(before(used, bucket_floor(rest)), object->born);
       rest = 0;

@@ -153,12 +153,14 @@ class Writer {
       }
     });
     // The newest graves, up to what each stack held at its peak: earlier levels add nothing.
+    // The very old have room of their own, in case the stack has filled again in a menu.
     const std::uint64_t burials = records_.burials;
     for (std::uint64_t age = 1; age <= std::min<std::uint64_t>(burials, kMostGraves); ++age) {
       const std::size_t grave = (burials - age) % kMostGraves;
       const ObjectRecord* object = records_.graves.objects.find(grave);
       const StackId stack = object != nullptr ? object->head.get().stack : 0;
-      if (stack != 0 && stack < stacks && written_[stack] < records_.stacks[stack].peak) {
+      if (stack == 0 || stack >= stacks) continue;
+      if (written_[stack] / (outlasted(*object, 8) ? 2 : 1) < records_.stacks[stack].peak) {
         write_object(*object, records_.graves.notes.find(grave));
       }
     }

@@ -199,11 +199,15 @@ extern constinit Records records;
 // Microseconds since the program started.
 std::uint64_t elapsed_microseconds();
 
-// Whether a dead object could matter to a report: it was old, and it did not go alone.
-inline bool worth_remembering(const ObjectRecord& dead, StackId stack) {
+// Whether a dead object lived for more than one part of the run in so many.
+inline bool outlasted(const ObjectRecord& dead, Tick parts) {
   const Clock& clock = records.clock;
-  return records.stacks[stack].has_collapsed() &&
-         clock.between(dead.born, dead.last_event) > clock.since_start(clock.now) / 256 + 2;
+  return clock.between(dead.born, dead.last_event) > clock.since_start(clock.now) / parts + 2;
+}
+
+// Whether a dead object could matter to a report: it was old and did not go alone, or was very old.
+inline bool worth_remembering(const ObjectRecord& dead, StackId stack) {
+  return outlasted(dead, 256) && (records.stacks[stack].has_collapsed() || outlasted(dead, 8));
 }
 
 // A copy that lasts for ever. Needs the tracker's lock.

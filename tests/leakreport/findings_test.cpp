@@ -80,6 +80,13 @@ TEST_F(Findings, WhatDiedWithOneLevelIsExpectedToDieWithTheNext) {
   EXPECT_EQ(json()["findings"].at(0)["verdict"], "suspect");
 }
 
+TEST_F(Findings, TheWayOutHidesNothing) {
+  for (const std::string parts : {"1200 menu=1000", "1000 score=10 save=960"}) {
+    play(parts);
+    EXPECT_EQ(json()["findings"].at(0)["verdict"], "leak") << parts;
+  }
+}
+
 TEST_F(Findings, WarningsNameLongLeasesAndPoolsThatWillRunOut) {
   play("1000 lease=500 voices=3 sparks");
   EXPECT_THAT(json()["warnings"].dump(),

@@ -77,6 +77,20 @@ void play_levels(int frame, int first_length) {
   voices.create();
 }
 
+// Loses one in fifty until the menu, which frees them all and then goes on using the same site.
+void play_until_menu(int frame, int menu) {
+  static std::vector<tenure::Handle<int>> ring(100);
+  if (frame == menu) voices.clear();
+  auto& voice = ring[static_cast<std::size_t>(frame) % ring.size()];
+  if (voices.contains(voice) && (frame % 50 != 0 || frame > menu)) voices.destroy(voice);
+  voice = voices.create();
+}
+
+void save_game(int frame, int when) {
+  if (frame != when) return;
+  for (const Id texture : textures.handles()) textures.lease(texture);
+}
+
 void hold_lease(int frame, int frames) {
   static tenure::Lease<int> lease;
   if (frame == 0) lease = voices.lease(voices.create());  // long lease
@@ -101,6 +115,8 @@ const std::map<std::string, std::function<void(int frame, int value)>> kParts = 
     {"overdue", expect_gone},
     {"scope", one_scope},
     {"levels", play_levels},
+    {"menu", play_until_menu},
+    {"save", save_game},
     {"lease", hold_lease},
     {"sparks", [](int /*frame*/, int /*value*/) { sparks.destroy(sparks.create()); }},
     {"twice", destroy_twice},
