@@ -135,9 +135,12 @@ void Change::finish() noexcept {  // NOLINT(readability-make-member-function-con
   if (outer == nullptr) store_null(pool->turns.holder());
 }
 
+// The stack is looked up this early as that needs nothing from the slot, and so can run while a
+// destroy() just before is still waiting for the slot's memory.
 void Change::constructing(Slot target) {
   slot = target;
   running = Running::constructor;
+  birthplace = &stack_record(*thread, *pool->ledger, *site, __builtin_frame_address(0));
   const bool usual = target < pool->issuer.slots && !pool->memory.poisons();
   usual ? occupy(*this, target) : prepare_and_occupy(*this, target);
 }
@@ -146,8 +149,7 @@ void Change::constructing(Slot target) {
   running = Running::nothing;
   if (pool->memory.poisons()) pool->memory.close(slot);
   pool->issuer.note(generation);
-  StackRecord& stack = stack_record(*thread, *pool->ledger, *site, __builtin_frame_address(0));
-  record_birth(*pool->slots, slot, stack, join_scope(*thread));
+  record_birth(*pool->slots, slot, *birthplace, join_scope(*thread));
 }
 
 [[gnu::flatten]] void Change::killed(Slot target) const noexcept {

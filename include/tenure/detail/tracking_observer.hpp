@@ -13,6 +13,7 @@
 namespace tenure::detail {
 
 struct PoolRecord;
+struct StackRecord;
 struct ThreadState;
 
 // AddressSanitizer guards memory in units of 8 bytes. Slots start on one, and a spare one follows.
@@ -141,6 +142,7 @@ class Change {
   const Site* site;
   ThreadState* thread;
   const ThreadState** claim = nullptr;  // on the pool, if giving it up is all there is to finish
+  StackRecord* birthplace;              // from constructing() on
   const Change* outer = nullptr;
   Slot slot = kNoSlot;  // whose constructor or destructor is running
   Running running = Running::nothing;
