@@ -51,6 +51,7 @@ class BasicHandle {
   TENURE_INLINE constexpr explicit operator bool() const noexcept { return bits_ != 0; }
 
   // By index first, so that sorted handles visit their pool in memory order.
+  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 misreads the 0 that the compiler writes
   friend constexpr auto operator<=>(const BasicHandle&, const BasicHandle&) = default;
 
   template <class State>

@@ -26,9 +26,11 @@ class Site {
   // For code that cannot know its caller, which is then located by its stack alone.
   TENURE_INLINE static constexpr Site unknown() { return Site{Key{}}; }
 
+  // NOLINTBEGIN(readability-convert-member-functions-to-static): only with debug off
   TENURE_INLINE constexpr const char* file() const { return file_; }
   TENURE_INLINE constexpr unsigned line() const { return line_; }
   TENURE_INLINE constexpr const char* function() const { return function_; }
+  // NOLINTEND(readability-convert-member-functions-to-static)
 
  private:
   // No list in braces converts to a Site, so `create({...})` always means the object.

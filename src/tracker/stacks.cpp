@@ -54,7 +54,7 @@ StackRecord& intern_stack(Ledger& ledger, SiteId site, std::vector<capture::Fram
 }  // namespace
 
 void refresh_modules() {
-  Index& index = immortal<Index>();
+  auto& index = immortal<Index>();
   const os::ModuleCounts counts = os::module_counts();
   if (counts == index.module_counts) return;
   if (counts.unloads != index.module_counts.unloads) code_epoch = code_epoch + 1;

@@ -26,8 +26,8 @@ using Tiny = BasicHandle<int, 2, 2>;
 
 template <class P>
 auto fill(P& pool, int count) {
-  std::vector<typename P::handle_type> handles;
-  for (int i = 0; i < count; ++i) handles.push_back(pool.create(i));
+  std::vector<typename P::handle_type> handles(static_cast<std::size_t>(count));
+  for (int i = 0; auto& handle : handles) handle = pool.create(i++);
   return handles;
 }
 
@@ -62,10 +62,10 @@ TEST(Create, TakesAggregateArgumentsOrBraces) {
   const std::vector handles{pool.create(),       pool.create(1),
                             pool.create(1, 2),   pool.create({.width = 3, .height = 4}),
                             pool.create(copied), pool.create(wide, 8, Site::current())};
-  std::vector<int> sizes;
-  for (const auto handle : handles) {
-    sizes.push_back(10 * pool.lease(handle)->width + pool.lease(handle)->height);
-  }
+  std::vector<int> sizes(handles.size());
+  std::ranges::transform(handles, sizes.begin(), [&](auto handle) {
+    return 10 * pool.lease(handle)->width + pool.lease(handle)->height;
+  });
   EXPECT_THAT(sizes, ElementsAre(0, 10, 12, 34, 56, 78));
 }
 
@@ -387,6 +387,7 @@ TEST(Threads, LeaseAndIterateSideBySide) {
   for (std::size_t first = 0; first < handles.size(); first += share) {
     workers.emplace_back([&, first] {
       for (int round = 0; round < 100; ++round) {
+        // NOLINTNEXTLINE(readability-qualified-auto): as many will write it
         for (auto& [handle, value] : pool.each(first, first + share)) value += 1;
         for (std::size_t i = first; i < first + share; ++i) *pool.lease(handles[i]) += 1;
       }

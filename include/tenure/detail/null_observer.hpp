@@ -36,7 +36,7 @@ class Observer {
   TENURE_INLINE void keep(Slot) const {}
   TENURE_INLINE void expect_destroyed(Slot) const {}
 
-  [[noreturn]] TENURE_COLD static void refuse_lease(const PoolCore& core, RawHandle handle, Site) {
+  [[noreturn]] TENURE_COLD void refuse_lease(const PoolCore& core, RawHandle handle, Site) const {
     core.stop(core.diagnose(handle),
               "lease() of a handle that is not live; build with TENURE_DEBUG to learn more");
   }
@@ -57,7 +57,7 @@ class Change {
   TENURE_INLINE void destroying_leased(Slot) const {}
   TENURE_INLINE void refuse_destroy(RawHandle) const {}
 
-  [[noreturn]] TENURE_COLD static void exhausted(const PoolCore& core, Shortage shortage) {
+  [[noreturn]] TENURE_COLD void exhausted(const PoolCore& core, Shortage shortage) const {
     char detail[96];
     std::snprintf(detail, sizeof detail, "%s, with %zu live objects and %zu retired slots",
                   shortage == Shortage::memory ? "out of memory" : "full", core.slots.counts().live,
