@@ -36,6 +36,18 @@ struct Granules {
   }
 };
 
+template <class Upstream, class U, class... Args>
+concept Constructs = requires(Upstream& upstream, U* object, Args&&... args) {
+  upstream.construct(object, std::forward<Args>(args)...);
+};
+// polymorphic_allocator's does nothing special, and is deprecated.
+template <class Upstream, class U>
+concept Destroys =
+    !std::is_same_v<Upstream, std::pmr::polymorphic_allocator<typename Upstream::value_type>> &&
+    requires(Upstream & upstream, U* object) {
+  upstream.destroy(object);
+};
+
 }  // namespace detail
 
 // The upstream must outlive it.
@@ -75,6 +87,7 @@ class TrackedResource : public std::pmr::memory_resource {
 template <class T, class Upstream = std::allocator<T>>
 class TrackedAllocator : private detail::HeapRef {
   using Traits = std::allocator_traits<Upstream>;
+  static_assert(std::is_same_v<T, typename Traits::value_type>, "the upstream must allocate T");
   static constexpr bool kStateless = Traits::is_always_equal::value;
   template <class Trait>
   using Propagates = std::bool_constant<kStateless || Trait::value>;
@@ -117,6 +130,21 @@ class TrackedAllocator : private detail::HeapRef {
   void deallocate(T* block, std::size_t count) {
     HeapRef::deallocate(granules(), block, count * sizeof(T), alignof(T),
                         [&] { Traits::deallocate(upstream_, block, count); });
+  }
+
+  // Only if the upstream has them, as containers are quicker with an allocator that has neither.
+  template <class U, class... Args>
+  requires detail::Constructs<Upstream, U, Args...>
+  void construct(U* object, Args&&... args) {
+    Traits::construct(upstream_, object, std::forward<Args>(args)...);
+  }
+  template <class U>
+  requires detail::Destroys<Upstream, U>
+  void destroy(U* object) { Traits::destroy(upstream_, object); }
+
+  TrackedAllocator select_on_container_copy_construction() const {
+    const Upstream next = Traits::select_on_container_copy_construction(upstream_);
+    return kStateless || next == upstream_ ? *this : TrackedAllocator(name(), next, options());
   }
 
   // Every block counts as freed. Call it just before the upstream frees them in bulk.

@@ -7,7 +7,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#if !defined(TENURE_DEBUG) || !TENURE_DEBUG
+#include "tenure/detail/one_mode.h"
+
+#if !TENURE_TRACKING
 #define TENURE_FUNCTION(declaration, when_off) \
   static inline declaration { when_off; }
 #elif defined(__GNUC__)
@@ -48,6 +50,9 @@ typedef uint16_t tenure_scope; /* 0 is no scope */
 /* Never null. Closing destroys the ids that are left. */
 TENURE_FUNCTION(tenure_tracker* tenure_tracker_open(const char* name),
                 static uint64_t none; void* tracker = &none; return (tenure_tracker*)tracker)
+/* The same, for ids that are all long-lived on purpose. */
+TENURE_FUNCTION(tenure_tracker* tenure_tracker_open_resident(const char* name),
+                return tenure_tracker_open(name))
 TENURE_FUNCTION(void tenure_tracker_close(tenure_tracker* tracker), )
 
 TENURE_FUNCTION(void tenure_created(tenure_tracker* tracker, uint64_t id, uint64_t bytes, TENURE_SITE), )

@@ -11,6 +11,11 @@
 #include "tenure/tenure.h"
 
 namespace tenure {
+
+struct TrackerOptions {
+  bool resident = false;  // every id is long-lived on purpose, as if by keep()
+};
+
 namespace detail {
 
 // Any integer, enumerator or pointer.
@@ -53,7 +58,7 @@ class Owner {
 using TrackerOwner = Owner<tenure_tracker, tenure_tracker_close>;
 using LeaseOwner = Owner<tenure_lease, tenure_lease_end>;
 
-TENURE_API tenure_tracker* open_tracker(Text name);
+TENURE_API tenure_tracker* open_tracker(Text name, TrackerOptions options);
 TENURE_API void describe_id(tenure_tracker* tracker, std::uint64_t id, Text label,
                             std::uint64_t bytes);
 #else
@@ -70,7 +75,7 @@ class Owner {
 using TrackerOwner = Owner<tenure_tracker>;
 using LeaseOwner = Owner<tenure_lease>;
 
-inline tenure_tracker* open_tracker(Text /*name*/) { return nullptr; }
+inline tenure_tracker* open_tracker(Text /*name*/, TrackerOptions /*options*/) { return nullptr; }
 inline void describe_id(tenure_tracker* /*tracker*/, std::uint64_t /*id*/, Text /*label*/,
                         std::uint64_t /*bytes*/) {}
 #endif
@@ -84,7 +89,8 @@ class Tracker : private detail::TrackerOwner {
   using Id = detail::Id;
   using Lease = detail::LeaseOwner;
 
-  explicit Tracker(detail::Text name) : Owner(detail::open_tracker(name)) {}
+  explicit Tracker(detail::Text name, TrackerOptions options = {})
+      : Owner(detail::open_tracker(name, options)) {}
 
   // An id that is created again while it lives replaces the earlier one.
   TENURE_INLINE void created(Id id, std::uint64_t bytes = 0, Site site = Site::current()) const {

@@ -7,7 +7,9 @@
 
 #include <algorithm>
 #include <cstring>
+#include <deque>
 #include <map>
+#include <optional>
 
 #include "foreign/id_table.hpp"
 #include "symbols/printable.hpp"
@@ -18,7 +20,7 @@ namespace tenure::detail {
 namespace {
 
 constexpr char kGuard = '\xfd';
-constexpr std::size_t kMostAlignment = kGranule << 15;
+constexpr std::size_t kMostAlignment = kGranule << 23;
 
 struct Piece {
   Piece(std::uint64_t address, const IdTable::Entry& its)
@@ -35,18 +37,20 @@ struct Piece {
   }
 
   // The offset from `data` of a guard byte that was written to.
-  std::optional<std::ptrdiff_t> damage() const {
+  TENURE_UNSANITIZED std::optional<std::ptrdiff_t> damage() const {
+    using Word [[gnu::aligned(1), gnu::may_alias]] = std::uint64_t;
     for (const char* guard : {data + entry.bytes, data - kGranule}) {
-      std::array<std::uint64_t, kGranule / 8> words;
-      std::memcpy(words.data(), guard, kGranule);
+      const auto* words = reinterpret_cast<const Word*>(guard);
       if (words[0] == 0xfdfdfdfdfdfdfdfd && words[1] == words[0]) continue;
-      return std::find_if(guard, guard + kGranule, [](char c) { return c != kGuard; }) - data;
+      while (*guard == kGuard) ++guard;
+      return guard - data;
     }
     return std::nullopt;
   }
 
   char* data;
   IdTable::Entry entry;
+  IdTable::Life life;
 };
 
 void unpoison(const Piece& piece) {
@@ -58,15 +62,23 @@ void return_to(const Allocator& upstream, const Piece& piece) {
   upstream.deallocate(upstream.user, piece.start(), piece.extent(), kGranule);
 }
 
+void tell_life(Story& story, const IdTable::Life& life, const char* freed) {
+  if (life.began != 0) story.creation("allocated", life.began);
+  if (life.ended != 0) story.creation(freed, life.ended);
+}
+
 }  // namespace
 
 class Heap {
  public:
   Heap(Text name, const TrackingOptions& options, bool lasts_for_ever)
       : immortal(lasts_for_ever),
-        table_(name),
+        table_(name, options.resident),
         poisons_(sanitizers::has_address_sanitizer()),
         quarantine_limit_(poisons_ ? options.quarantine_bytes : 0) {}
+
+  const char* name() const { return table_.name(); }
+  TrackingOptions options() const { return {quarantine_limit_, table_.resident()}; }
 
   void* take(const Allocator& upstream, std::size_t bytes, std::size_t alignment,
              const void* frame) {
@@ -84,32 +96,44 @@ class Heap {
       sanitizers::poison(start, extent);
       sanitizers::unpoison(data, bytes);
     }
+    IdTable::Entry entry{.bytes = bytes};
+    entry.alignment_log = static_cast<unsigned>(std::countr_zero(alignment)) & 31;
+    entry.front_granules = (static_cast<std::size_t>(data - start) / kGranule) & 0xffffff;
     const Outermost outermost;
-    table_.add(reinterpret_cast<std::uintptr_t>(data),
-               {.bytes = bytes,
-                .alignment_log = static_cast<std::uint8_t>(std::countr_zero(alignment)),
-                .front_granules =
-                    static_cast<std::uint16_t>(static_cast<std::size_t>(data - start) / kGranule)},
-               Site::unknown(), frame);
+    table_.add(reinterpret_cast<std::uintptr_t>(data), entry, Site::unknown(), frame);
     return data;
   }
 
-  void give_back(const Allocator& upstream, void* block, std::size_t bytes, std::size_t alignment) {
+  void give_back(const Allocator& upstream, void* block, std::size_t bytes, std::size_t alignment,
+                 const void* frame) {
     const auto address = reinterpret_cast<std::uintptr_t>(block);
-    std::optional<IdTable::Entry> entry;
+    __builtin_prefetch(reinterpret_cast<const void*>(address - kGranule));
+    __builtin_prefetch(reinterpret_cast<const void*>(address + bytes));
+    Piece piece(address, {});
+    const auto fits = [&] { return bytes == piece.entry.bytes && alignment == piece.alignment(); };
+    bool known = false;
+    bool sound = false;
     {
       const Outermost outermost;
-      entry = table_.remove(address, Site::unknown());
+      table_.prefetch(address);
+      piece.life.ended = table_.stack_from(frame);
+      known = table_.remove_if(address, Site::unknown(), piece.life.ended, [&](const auto& entry) {
+        piece.entry = entry;
+        sound = fits() && !piece.damage();
+        if (poisons_ || !sound) piece.life.began = table_.creation_of(entry);
+        return sound;
+      });
     }
-    if (!entry) return give_back_unknown(upstream, address);
-    const Piece piece(address, *entry);
-    if (bytes != entry->bytes || alignment != piece.alignment()) {
-      complain(ViolationKind::size_mismatch, Call::deallocate, piece,
-               absl::StrFormat(
-                   "deallocate() of %d bytes aligned to %d, for a block of %d aligned to %d.",
-                   bytes, alignment, entry->bytes, piece.alignment()));
+    if (!known) return give_back_unknown(upstream, address, piece.life.ended);
+    // The block is still live, in case the handler throws.
+    if (!sound) [[unlikely]] {
+      if (!fits()) report_mismatch(piece, bytes, alignment);
+      check_guards(piece, Call::deallocate);
+      const Outermost outermost;
+      table_.remove_if(address, Site::unknown(), piece.life.ended, [](auto&) { return true; });
     }
-    check_guards(piece, Call::deallocate);
+    if (!poisons_)
+      return upstream.deallocate(upstream.user, piece.start(), piece.extent(), kGranule);
     if (piece.extent() > quarantine_limit_) return return_to(upstream, piece);
     sanitizers::poison(piece.start(), piece.extent());
     locked([&] {
@@ -119,44 +143,45 @@ class Heap {
     drain(upstream, quarantine_limit_);
   }
 
-  // At the heap's end its blocks may be gone already, and are not looked into.
-  void release(const Allocator& upstream, bool ending) {
-    drain(upstream, 0);
-    std::vector<Piece> pieces;
+  void check_all_guards() {
+    std::vector<Piece> damaged;
     locked([&] {
-      table_.clear(Site::unknown(), [&](std::uint64_t address, const IdTable::Entry& entry) {
-        pieces.emplace_back(address, entry);
+      table_.for_each(true, [&](std::uint64_t address, const IdTable::Entry& entry) {
+        if (!Piece(address, entry).damage()) return;
+        damaged.emplace_back(address, entry).life.began = table_.creation_of(entry);
       });
-      if (pieces.empty()) return;
-      released_.clear();
-      for (const Piece& piece : pieces)
-        released_.emplace(~reinterpret_cast<std::uintptr_t>(piece.data), piece.entry);
     });
-    std::ranges::for_each(pieces, unpoison);
-    for (const Piece& piece : pieces) {
-      if (!ending) check_guards(piece, Call::release);
-    }
+    for (const Piece& piece : damaged) check_guards(piece, Call::release);
+  }
+
+  // It looks into no block, as at the heap's end they may be gone already.
+  void release(const Allocator& upstream) {
+    drain(upstream, 0);
+    locked([&] {
+      if (table_.live() != 0) released_.clear();
+      table_.clear(Site::unknown(), [&](std::uint64_t address, const IdTable::Entry& entry) {
+        unpoison(Piece(address, entry));
+        released_.emplace(IdTable::invert(address), entry);
+      });
+    });
   }
 
   // Needs the tracker's lock.
-  void explain(const void* address) const {
-    const auto tell = [&](const Piece& piece, const ObjectRecord* object, const char* state) {
+  void explain(const void* address) {
+    const auto tell = [&](const Piece& piece, const IdTable::Life& life) {
       if (!piece.holds(address)) return;
       Story story;
       story.say("It is at offset %d of a block of %d bytes%s.",
-                static_cast<const char*>(address) - piece.data, piece.entry.bytes, state);
-      if (object != nullptr) story.creation("allocated", object->head.get().stack);
-      absl::FPrintF(stderr, "tenure: address %p is in pool \"%s\"\n%s", address,
-                    printable(table_.name()), story.take());
+                static_cast<const char*>(address) - piece.data, piece.entry.bytes,
+                life.ended != 0 ? ", which was freed" : "");
+      tell_life(story, life, "freed");
+      absl::FPrintF(stderr, "tenure: address %p is in pool \"%s\"\n%s", address, printable(name()),
+                    story.take());
     };
-    table_.for_each_unlocked([&](std::uint64_t data, const IdTable::Entry& entry) {
-      tell({data, entry}, &table_.pool_of(entry).object(entry.slot), "");
+    table_.for_each(false, [&](std::uint64_t data, const IdTable::Entry& entry) {
+      tell({data, entry}, {table_.creation_of(entry)});
     });
-    for (const Piece& piece : quarantine_) {
-      if (piece.holds(address))
-        tell(piece, table_.recently_removed(reinterpret_cast<std::uintptr_t>(piece.data)),
-             ", which was freed");
-    }
+    for (const Piece& piece : quarantine_) tell(piece, piece.life);
   }
 
   const bool immortal;
@@ -197,7 +222,6 @@ class Heap {
   }
 
   void check_guards(const Piece& piece, Call call) const {
-    if (poisons_) unpoison(piece);
     if (const std::optional<std::ptrdiff_t> offset = piece.damage()) [[unlikely]] {
       complain(ViolationKind::block_overflow, call, piece,
                absl::StrFormat(
@@ -206,36 +230,50 @@ class Heap {
     }
   }
 
+  TENURE_COLD void report_mismatch(const Piece& piece, std::size_t bytes,
+                                   std::size_t alignment) const {
+    complain(
+        ViolationKind::size_mismatch, Call::deallocate, piece,
+        absl::StrFormat("deallocate() of %d bytes aligned to %d, for a block of %d aligned to %d.",
+                        bytes, alignment, piece.entry.bytes, piece.alignment()));
+  }
+
+  // No site is known, so faults are told apart by a stack.
   TENURE_COLD void complain(ViolationKind kind, Call call, const Piece& piece,
                             const std::string& sentence) const {
-    const StackId stack = table_.pool_of(piece.entry).object(piece.entry.slot).head.get().stack;
-    report({kind, table_.name(), Site::unknown(), static_cast<SiteId>(stack)}, [&](Story& story) {
+    const auto cause = static_cast<SiteId>(piece.life.began);
+    report({kind, name(), Site::unknown(), cause}, [&](Story& story) {
       story.say("%s", sentence);
       story.call(call, Site::unknown());
-      story.creation("allocated", stack);
+      story.creation("allocated", piece.life.began);
     });
   }
 
   // A container may outlive a release(), and then frees what it had.
-  TENURE_COLD void give_back_unknown(const Allocator& upstream, std::uintptr_t address) {
+  TENURE_COLD void give_back_unknown(const Allocator& upstream, std::uintptr_t address,
+                                     StackId stack) {
     std::optional<Piece> piece;
+    IdTable::Life life;
     locked([&] {
-      if (const auto node = released_.extract(~address)) piece.emplace(address, node.mapped());
+      if (const auto node = released_.extract(IdTable::invert(address))) {
+        piece.emplace(address, node.mapped());
+        return;
+      }
+      const auto held =
+          std::ranges::find(quarantine_, reinterpret_cast<char*>(address), &Piece::data);
+      life = held != quarantine_.end() ? held->life : table_.last_life(address);
+      table_.count_unknown();
     });
     if (piece) return upstream.deallocate(upstream.user, piece->start(), piece->extent(), kGranule);
 
-    const ObjectRecord* freed = table_.recently_removed(address);
-    const ViolationKind kind =
-        freed != nullptr ? ViolationKind::double_free : ViolationKind::foreign_block;
-    report({kind, table_.name(), Site::unknown(),
-            static_cast<SiteId>(freed != nullptr ? freed->head.get().stack : 0)},
-           [&](Story& story) {
-             story.say("deallocate() of %#x, which %s.", address,
-                       freed != nullptr ? "was freed already"
-                                        : "is from elsewhere, or was freed long ago");
-             story.call(Call::deallocate, Site::unknown());
-             if (freed != nullptr) story.creation("allocated", freed->head.get().stack);
-           });
+    const bool freed = life.ended != 0;
+    const ViolationKind kind = freed ? ViolationKind::double_free : ViolationKind::foreign_block;
+    report({kind, name(), Site::unknown(), static_cast<SiteId>(stack)}, [&](Story& story) {
+      story.say("deallocate() of %#x, which %s.", address,
+                freed ? "was freed already" : "is from elsewhere, or was freed long ago");
+      story.call(Call::deallocate, Site::unknown());
+      tell_life(story, life, "first freed");
+    });
   }
 
   IdTable table_;
@@ -252,7 +290,7 @@ namespace {
 
 struct Heaps {
   absl::flat_hash_set<Heap*> all;
-  std::map<std::tuple<std::string, std::string, std::size_t>, Heap*> shared;
+  std::map<std::tuple<std::string, std::string, std::size_t, bool>, Heap*> shared;
 };
 
 }  // namespace
@@ -260,9 +298,10 @@ struct Heaps {
 HeapRef::HeapRef(Text name, const TrackingOptions& options, const char* kind) : heap_(nullptr) {
   const TrackerLock lock;
   auto& heaps = immortal<Heaps>();
-  Heap*& heap = kind != nullptr
-                    ? heaps.shared[{{name.data, name.size}, kind, options.quarantine_bytes}]
-                    : heap_;
+  Heap*& heap =
+      kind != nullptr
+          ? heaps.shared[{{name.data, name.size}, kind, options.quarantine_bytes, options.resident}]
+          : heap_;
   if (heap == nullptr) heaps.all.insert(heap = new Heap(name, options, kind != nullptr));
   heap_ = heap;
 }
@@ -271,9 +310,12 @@ HeapRef::HeapRef(const HeapRef& other) noexcept : heap_(other.heap_) {
   if (!heap_->immortal) ++heap_->references;
 }
 
+const char* HeapRef::name() const { return heap_->name(); }
+TrackingOptions HeapRef::options() const { return heap_->options(); }
+
 void HeapRef::close(const Allocator& upstream) noexcept {
   if (heap_->immortal || --heap_->references != 0) return;
-  heap_->release(upstream, true);
+  heap_->release(upstream);
   const TrackerLock lock;
   immortal<Heaps>().all.erase(heap_);
   delete heap_;
@@ -287,14 +329,18 @@ void* HeapRef::take(const Allocator& upstream, std::size_t bytes, std::size_t al
 
 void HeapRef::give_back(const Allocator& upstream, void* block, std::size_t bytes,
                         std::size_t alignment) const {
-  heap_->give_back(upstream, block, bytes, alignment);
+  heap_->give_back(upstream, block, bytes, alignment, __builtin_frame_address(0));
+  asm volatile("");
 }
 
-void HeapRef::release(const Allocator& upstream) const { heap_->release(upstream, false); }
+void HeapRef::release(const Allocator& upstream) const {
+  heap_->check_all_guards();
+  heap_->release(upstream);
+}
 
 void explain_block(const void* address) {
   const TrackerLock lock;
-  for (const Heap* heap : immortal<Heaps>().all) heap->explain(address);
+  for (Heap* heap : immortal<Heaps>().all) heap->explain(address);
 }
 
 }  // namespace tenure::detail

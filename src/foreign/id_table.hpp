@@ -9,14 +9,12 @@
 
 #include <array>
 #include <cstdint>
-#include <deque>
-#include <memory>
 #include <mutex>
-#include <optional>
 #include <vector>
 
+#include "foreign/home_slots.hpp"
 #include "tracker/pools.hpp"
-#include "tracker/story.hpp"
+#include "tracker/threads.hpp"
 
 namespace tenure::detail {
 
@@ -42,79 +40,127 @@ class IdTable {
   struct Entry {
     std::uint64_t bytes = 0;
     Slot slot = 0;
-    std::uint8_t shard = 0;
-    std::uint8_t alignment_log = 0;  // these two are for blocks of memory
-    std::uint16_t front_granules = 0;
+    std::uint32_t shard : 3 = 0;
+    std::uint32_t alignment_log : 5 = 0;  // these two are for blocks of memory
+    std::uint32_t front_granules : 24 = 0;
   };
-  struct Object {
-    PoolRecord& pool;
-    const Observer& observer;
-    Entry& entry;
+  // The stacks that created an id and removed it.
+  struct Life {
+    StackId began = 0;
+    StackId ended = 0;
   };
-
-  explicit IdTable(Text name);
-  IdTable(const IdTable&) = delete;
-  IdTable& operator=(const IdTable&) = delete;
-  ~IdTable();
-
-  const char* name() const { return name_; }
-  PoolRecord& pool_of(const Entry& entry) const { return *shards_[entry.shard].load()->pool; }
-  void for_each_pool(absl::FunctionRef<void(PoolRecord&)> visit) const;
-
-  // `frame` is that of the runtime's outermost function.
-  void add(std::uint64_t id, Entry entry, const Site& site, const void* frame);
-  std::optional<Entry> remove(std::uint64_t id, const Site& site);
-  void clear(const Site& site, absl::FunctionRef<void(std::uint64_t id, const Entry&)> visit);
-
-  // Calls `visit` with the id's object, under locks. Returns whether the id is live.
-  template <class Visit>
-  bool find(std::uint64_t id, Visit visit) {
-    Stripe& stripe = stripe_of(id);
-    const std::lock_guard stripe_lock(stripe.lock);
-    const auto found = stripe.entries.find(~id);
-    if (found == stripe.entries.end()) return false;
-    Shard& shard = *shards_[found->second.shard].load(std::memory_order_relaxed);
-    const std::lock_guard shard_lock(shard.lock);
-    visit(Object{*shard.pool, shard.observer, found->second});
-    return true;
-  }
-
-  void count_unknown();
-  std::uint64_t unknown() const { return unknown_; }
-  std::uint64_t live() const;
-
-  // For reports, which take none of the table's locks.
-  const ObjectRecord* recently_removed(std::uint64_t id) const;
-  void for_each_unlocked(absl::FunctionRef<void(std::uint64_t id, const Entry&)> visit) const;
-
- private:
-  static constexpr std::size_t kStripeBits = 6;
-  static constexpr std::size_t kShards = 8;
-  static constexpr std::size_t kRecent = 512;
-
-  struct Hash {
-    std::size_t operator()(std::uint64_t key) const { return scramble(key); }
-  };
-  // Ids are stored inverted: an address in here would hide its block from LeakSanitizer.
-  struct alignas(64) Stripe {
-    SpinLock lock;
-    absl::flat_hash_map<std::uint64_t, Entry, Hash> entries;
+  struct Removal {
+    std::uint64_t key;
+    Life life;
+    Tick tick;
   };
   struct alignas(64) Shard {
     SpinLock lock;
     Observer observer = Observer::of<IdTable>();
     PoolRecord* pool = nullptr;
-    Slot used = 0;
     Relaxed<std::uint64_t> live;
-    std::vector<Slot> spare;
-    // The slots of the latest deaths wait in this ring, with their ids, before they are used again.
-    std::uint64_t deaths = 0;
-    std::array<std::pair<std::uint64_t, Slot>, kRecent> recent;
+    HomeSlots slots;
+    std::uint64_t removals = 0;
+    std::vector<Removal> recent;  // a ring
+    std::vector<std::uint64_t>
+        keys;  // of the slots that were leased; grows under the tracker's lock
   };
 
-  Stripe& stripe_of(std::uint64_t id) { return stripes_[scramble(~id) >> (64 - kStripeBits)]; }
-  std::uint8_t own_shard(const ThreadState& thread);
-  void kill(std::uint64_t id, const Entry& entry, const Site& site);
+  IdTable(Text name, bool resident);
+  IdTable(const IdTable&) = delete;
+  IdTable& operator=(const IdTable&) = delete;
+  ~IdTable();
+
+  // Ids are stored inverted: an address in here would hide its block from LeakSanitizer.
+  static std::uint64_t invert(std::uint64_t id_or_key) { return ~id_or_key; }
+
+  const char* name() const { return name_; }
+  bool resident() const { return core_.options.resident; }
+  Shard& shard_of(const Entry& entry) const {
+    return *shards_[entry.shard].load(std::memory_order_relaxed);
+  }
+  Shard& own_shard(const ThreadState& thread) {
+    Shard* shard = shards_[number_of(thread)].load(std::memory_order_acquire);
+    return shard != nullptr ? *shard : add_shard(thread);
+  }
+  void for_each_shard(absl::FunctionRef<void(Shard&)> visit) const;
+  StackId creation_of(const Entry& entry) const {
+    return shard_of(entry).pool->object(entry.slot).head.get().stack;
+  }
+
+  // Starts to fetch all that a call about `id` is likely to need.
+  void prefetch(std::uint64_t id) {
+    const Shard& shard = own_shard(this_thread());
+    const auto* record = shard.pool->slots->objects.find(shard.slots.home(scramble(invert(id))));
+    __builtin_prefetch(record, 1);
+    __builtin_prefetch(reinterpret_cast<void*>(reinterpret_cast<std::uintptr_t>(record) + 64), 1);
+    stripe_of(id).entries.prefetch(invert(id));
+  }
+
+  // `frame` is that of the runtime's outermost function.
+  void add(std::uint64_t id, Entry entry, const Site& site, const void* frame);
+  // The stack from `frame` outwards.
+  StackId stack_from(const void* frame);
+
+  // Calls `visit` with a live id's entry, under a lock. Returns whether the id was live.
+  template <class Visit>
+  bool find(std::uint64_t id, Visit visit) {
+    Stripe& stripe = stripe_of(id);
+    const std::lock_guard lock(stripe.lock);
+    const auto found = stripe.entries.find(invert(id));
+    if (found == stripe.entries.end()) return false;
+    visit(found->second);
+    return true;
+  }
+
+  // The same, and removes the id if `approve` returns true. With a `stack`, it is remembered.
+  template <class Approve>
+  bool remove_if(std::uint64_t id, const Site& site, StackId stack, Approve approve) {
+    Stripe& stripe = stripe_of(id);
+    std::unique_lock lock(stripe.lock);
+    const auto found = stripe.entries.find(invert(id));
+    if (found == stripe.entries.end()) return false;
+    const Entry entry = found->second;
+    __builtin_prefetch(&shard_of(entry).pool->object(entry.slot), 1);
+    if (!approve(entry)) return true;
+    stripe.entries.erase(found);
+    lock.unlock();
+    kill(id, entry, site, stack);
+    return true;
+  }
+  void clear(const Site& site, absl::FunctionRef<void(std::uint64_t id, const Entry&)> visit);
+
+  // All zero if the id was not removed lately.
+  Life last_life(std::uint64_t id) const;
+
+  void count_unknown();
+  std::uint64_t unknown() const { return unknown_; }
+  std::uint64_t live() const;
+
+  // Without `locking` it is for a program that is dying, and may be inside the table.
+  void for_each(bool locking, absl::FunctionRef<void(std::uint64_t id, const Entry&)> visit);
+
+ private:
+  static constexpr std::size_t kStripeBits = 6;
+  static constexpr std::size_t kShards = 8;
+  static constexpr std::size_t kRecent = 4096;
+
+  struct Hash {
+    std::size_t operator()(std::uint64_t key) const { return scramble(key); }
+  };
+  struct alignas(64) Stripe {
+    SpinLock lock;
+    absl::flat_hash_map<std::uint64_t, Entry, Hash> entries;
+  };
+
+  static unsigned number_of(const ThreadState& thread) {
+    return static_cast<unsigned>(std::countr_zero(thread.bit)) % kShards;
+  }
+  Stripe& stripe_of(std::uint64_t id) {
+    return stripes_[scramble(invert(id)) >> (64 - kStripeBits)];
+  }
+  TENURE_COLD Shard& add_shard(const ThreadState& thread);
+  void kill(std::uint64_t id, const Entry& entry, const Site& site, StackId stack = 0);
 
   std::array<Stripe, 1 << kStripeBits> stripes_;
   std::array<std::atomic<Shard*>, kShards> shards_{};

@@ -1,9 +1,13 @@
 // tenure::Tracker and the C API.
 #include "tenure/tracker.hpp"
 
+#include <optional>
+
 #include "foreign/id_table.hpp"
+#include "symbols/printable.hpp"
 #include "tenure/timeline.hpp"
 #include "tracker/leases.hpp"
+#include "tracker/stacks.hpp"
 #include "tracker/stories.hpp"
 
 using namespace tenure;
@@ -17,42 +21,88 @@ struct tenure_tracker : IdTable {  // NOLINT(readability-identifier-naming)
 
 namespace {
 
-// Calls `visit` with a live id's object. Any other id is counted.
+using Entry = IdTable::Entry;
+using Shard = IdTable::Shard;
+
+constexpr std::size_t kMostLeasesShown = 16;
+
+// A binding to another language may have no site to give.
+Site site_of(TENURE_SITE) {
+  return Site::current(file != nullptr ? file : "", line, function != nullptr ? function : "");
+}
+
+// Calls `visit` with a live id's shard, which is locked, and its entry. Returns whether it is live.
 template <class Visit>
-void with_id(tenure_tracker* tracker, std::uint64_t id, Visit visit) {
-  const Outermost outermost;
-  if (tracker != nullptr && outermost && !tracker->find(id, visit)) tracker->count_unknown();
-}
-
-// A note holds the bytes from then on.
-void annotate(const IdTable::Object& object) {
-  if ((object.pool.object(object.entry.slot).head.get().flags & capture::kNoted) != 0) return;
-  object.observer.describe(object.entry.slot, "", object.entry.bytes);
-}
-
-void hear_use(const IdTable::Object& object) {
-  if (!object.pool.ledger->hears_uses) object.pool.ledger->hears_uses = true;
-}
-
-// Reports the open leases on one id's slot or, with no pool, on any.
-void check_leases(const tenure_tracker& tracker, const PoolRecord* only, Slot slot, Call call,
-                  const Site& site) {
-  std::vector<const PoolRecord*> leased;
-  tracker.for_each_pool([&](const PoolRecord& pool) {
-    if ((only == nullptr || only == &pool) &&
-        find_lease(pool, slot, [](const LeaseEntry&) { return true; })) {
-      leased.push_back(&pool);
-    }
+bool edit(tenure_tracker& tracker, std::uint64_t id, Visit visit) {
+  return tracker.find(id, [&](Entry& entry) {
+    Shard& shard = tracker.shard_of(entry);
+    const std::lock_guard lock(shard.lock);
+    visit(shard, entry);
   });
-  if (leased.empty()) return;
+}
+
+template <class Visit>
+void edit_or_count(tenure_tracker* tracker, std::uint64_t id, Visit visit) {
+  const Outermost outermost;
+  if (tracker != nullptr && outermost && !edit(*tracker, id, visit)) tracker->count_unknown();
+}
+
+void hear_use(const Shard& shard) {
+  if (!shard.pool->ledger->hears_uses) shard.pool->ledger->hears_uses = true;
+}
+
+void tell_lease(Story& story, const Shard& shard, const LeaseEntry& lease) {
+  const Slot slot = lease.slot;
+  std::string remark = ", on an id that the tracker does not know";
+  if (slot < shard.keys.size()) {
+    const ObjectRecord::Head head = shard.pool->object(slot).head;
+    const std::string label = (head.flags & capture::kNoted) != 0
+                                  ? printable(shard.pool->slots->notes[slot].label.view())
+                                  : "";
+    const std::uint64_t id = IdTable::invert(shard.keys[slot]);
+    remark = absl::StrFormat(", on id %s%s (created at %s)",
+                             id >> 32 == 0 ? std::to_string(id) : absl::StrFormat("%#x", id),
+                             label.empty() ? "" : " \"" + label + "\"",
+                             place_of(records.stacks[head.stack].site));
+  }
+  story.place("lease opened at", intern_site(lease.site.get()), remark);
+}
+
+// Reports the open leases on one id or, with none, on any.
+void check_leases(const tenure_tracker& tracker, const Entry* only, Call call, const Site& site) {
+  if (!tracker.ever_leased) return;
+  const auto for_each_lease = [&](const auto& visit) {
+    tracker.for_each_shard([&](const Shard& shard) {
+      if (only != nullptr && &shard != &tracker.shard_of(*only)) return;
+      find_lease(*shard.pool, only != nullptr ? only->slot : kNoSlot, [&](const LeaseEntry& lease) {
+        visit(shard, lease);
+        return false;
+      });
+    });
+  };
+  std::optional<SiteId> cause;
+  if (const Outermost outermost; outermost) {
+    for_each_lease([&](const Shard& /*shard*/, const LeaseEntry& lease) {
+      if (!cause) cause = site_id(this_thread(), lease.site.get());
+    });
+  }
+  if (!cause) return;
+
   const bool moves = call == Call::may_relocate;
+  const bool closes = call == Call::teardown;
   const ViolationKind kind =
       moves ? ViolationKind::relocation_under_lease : ViolationKind::destroy_under_lease;
-  report({kind, tracker.name(), site, first_lease_site(*leased.front(), slot)}, [&](Story& story) {
-    story.say("%s", moves ? "The objects may move while a lease points at one."
-                          : "An id is being destroyed while it is leased.");
-    story.call(call, site);
-    for (const PoolRecord* pool : leased) tell_leases(story, *pool, slot);
+  report({kind, tracker.name(), site, *cause, !closes}, [&](Story& story) {
+    story.say("%s", moves    ? "The objects may move while a lease points at one."
+                    : closes ? "The tracker is being closed while an id is leased."
+                             : "An id is being destroyed while it is leased.");
+    story.call(closes ? Call::cleared : call, site);
+    std::size_t count = 0;
+    for_each_lease([&](const Shard& shard, const LeaseEntry& lease) {
+      if (++count <= kMostLeasesShown) tell_lease(story, shard, lease);
+    });
+    if (count > kMostLeasesShown) story.say("and %d more leases", count - kMostLeasesShown);
+    if (only != nullptr) story.creation("created at", tracker.creation_of(*only));
   });
 }
 
@@ -68,67 +118,77 @@ struct EnteredByC : std::vector<Entered> {};
 
 }  // namespace
 
-tenure_tracker* tenure::detail::open_tracker(Text name) {
+tenure_tracker* tenure::detail::open_tracker(Text name, TrackerOptions options) {
   const Outermost outermost;
-  return new tenure_tracker(name);
+  return new tenure_tracker(name, options.resident);
 }
 
 void tenure::detail::describe_id(tenure_tracker* tracker, std::uint64_t id, Text label,
                                  std::uint64_t bytes) {
-  with_id(tracker, id, [&](const IdTable::Object& object) {
-    if (bytes != 0) object.entry.bytes = bytes;
-    object.observer.describe(object.entry.slot, label, object.entry.bytes);
+  edit_or_count(tracker, id, [&](const Shard& shard, Entry& entry) {
+    if (bytes != 0) entry.bytes = bytes;
+    shard.observer.describe(entry.slot, label, entry.bytes);
   });
 }
 
-tenure_tracker* tenure_tracker_open(const char* name) { return open_tracker(name); }
+tenure_tracker* tenure_tracker_open(const char* name) { return open_tracker(name, {}); }
+
+tenure_tracker* tenure_tracker_open_resident(const char* name) {
+  return open_tracker(name, {.resident = true});
+}
 
 void tenure_tracker_close(tenure_tracker* tracker) {
   if (tracker == nullptr) return;
-  if (thread_is_ending())
-    tracker->for_each_pool([](PoolRecord& pool) { abandon_leases(pool, this_thread()); });
-  check_leases(*tracker, nullptr, kNoSlot, Call::cleared, Site::unknown());
-  const Outermost outermost;
-  delete tracker;
+  if (thread_is_ending()) {
+    tracker->for_each_shard([](Shard& shard) { abandon_leases(*shard.pool, this_thread()); });
+  }
+  check_leases(*tracker, nullptr, Call::teardown, Site::unknown());
+  // A signal handler may have called exit() while this thread held one of the table's locks.
+  if (const Outermost outermost; outermost) delete tracker;
 }
 
 void tenure_created(tenure_tracker* tracker, uint64_t id, uint64_t bytes, TENURE_SITE) {
   const Outermost outermost;
   if (tracker == nullptr || !outermost) return;
-  tracker->add(id, {.bytes = bytes}, Site::current(file, line, function),
-               __builtin_frame_address(0));
+  tracker->add(id, {.bytes = bytes}, site_of(file, line, function), __builtin_frame_address(0));
 }
 
 void tenure_used(tenure_tracker* tracker, uint64_t id) {
-  with_id(tracker, id, [](const IdTable::Object& object) {
-    hear_use(object);
-    object.pool.object(object.entry.slot).use(records.clock.now);
+  const Outermost outermost;
+  if (tracker == nullptr || !outermost) return;
+  const bool known = tracker->find(id, [&](const Entry& entry) {
+    const Shard& shard = tracker->shard_of(entry);
+    hear_use(shard);
+    shard.pool->object(entry.slot).use(records.clock.now);
   });
+  if (!known) tracker->count_unknown();
 }
 
 void tenure_destroyed(tenure_tracker* tracker, uint64_t id, TENURE_SITE) {
   if (tracker == nullptr) return;
-  const Site site = Site::current(file, line, function);
+  const Site site = site_of(file, line, function);
   if (tracker->ever_leased) {
-    const PoolRecord* pool = nullptr;
-    Slot slot = kNoSlot;
-    if (const Outermost outermost; outermost) {
-      tracker->find(id, [&](const IdTable::Object& o) {
-        std::tie(pool, slot) = std::pair(&o.pool, o.entry.slot);
-      });
-    }
-    if (pool != nullptr) check_leases(*tracker, pool, slot, Call::destroyed, site);
+    std::optional<Entry> entry;
+    if (const Outermost outermost; outermost) tracker->find(id, [&](const Entry& e) { entry = e; });
+    if (entry) check_leases(*tracker, &*entry, Call::destroyed, site);
   }
   const Outermost outermost;
-  if (outermost && !tracker->remove(id, site)) tracker->count_unknown();
+  if (!outermost) return;
+  // Many an id is the address of a block, which is about to be freed.
+  __builtin_prefetch(reinterpret_cast<const void*>(id - 8));
+  tracker->prefetch(id);
+  if (!tracker->remove_if(id, site, 0, [](const Entry&) { return true; })) {
+    tracker->count_unknown();
+  }
 }
 
 void tenure_cleared(tenure_tracker* tracker, TENURE_SITE) {
   if (tracker == nullptr) return;
-  const Site site = Site::current(file, line, function);
-  check_leases(*tracker, nullptr, kNoSlot, Call::cleared, site);
-  if (const Outermost outermost; outermost)
-    tracker->clear(site, [](std::uint64_t, const IdTable::Entry&) {});
+  const Site site = site_of(file, line, function);
+  check_leases(*tracker, nullptr, Call::cleared, site);
+  if (const Outermost outermost; outermost) {
+    tracker->clear(site, [](std::uint64_t /*id*/, const Entry& /*entry*/) {});
+  }
 }
 
 void tenure_describe(tenure_tracker* tracker, uint64_t id, const char* label, uint64_t bytes) {
@@ -136,17 +196,20 @@ void tenure_describe(tenure_tracker* tracker, uint64_t id, const char* label, ui
 }
 
 void tenure_keep(tenure_tracker* tracker, uint64_t id) {
-  with_id(tracker, id,
-          [](const IdTable::Object& object) { object.observer.keep(object.entry.slot); });
+  edit_or_count(tracker, id,
+                [](const Shard& shard, const Entry& entry) { shard.observer.keep(entry.slot); });
 }
 
 void tenure_expect_destroyed(tenure_tracker* tracker, uint64_t id) {
   // Saying so of what has gone already is no mistake.
   const Outermost outermost;
   if (tracker == nullptr || !outermost) return;
-  tracker->find(id, [](const IdTable::Object& object) {
-    annotate(object);
-    object.observer.expect_destroyed(object.entry.slot);
+  edit(*tracker, id, [](const Shard& shard, const Entry& entry) {
+    // A note holds the bytes from then on.
+    if ((shard.pool->object(entry.slot).head.get().flags & capture::kNoted) == 0) {
+      shard.observer.describe(entry.slot, "", entry.bytes);
+    }
+    shard.observer.expect_destroyed(entry.slot);
   });
 }
 
@@ -158,15 +221,26 @@ uint64_t tenure_unknown_ids(const tenure_tracker* tracker) {
 }
 
 tenure_lease* tenure_lease_begin(tenure_tracker* tracker, uint64_t id, TENURE_SITE) {
-  const Site site = Site::current(file, line, function);
-  tenure_lease* lease = nullptr;
-  with_id(tracker, id, [&](const IdTable::Object& object) {
-    if (!tracker->ever_leased) tracker->ever_leased = true;
-    hear_use(object);
-    lease = reinterpret_cast<tenure_lease*>(
-        object.observer.lease(object.entry.slot, Call::lease, site).release());
+  const Outermost outermost;
+  if (tracker == nullptr || !outermost) return nullptr;
+  const Site site = site_of(file, line, function);
+  if (!tracker->ever_leased) tracker->ever_leased = true;
+  Ticket ticket;
+  const bool known = edit(*tracker, id, [&](Shard& shard, const Entry& entry) {
+    if (entry.slot >= shard.keys.size()) {
+      const TrackerLock lock;
+      shard.keys.resize(2 * std::size_t{entry.slot} + 1);
+    }
+    shard.keys[entry.slot] = IdTable::invert(id);
+    hear_use(shard);
+    ticket = shard.observer.lease(entry.slot, Call::lease, site);
   });
-  return lease;
+  // An id that is older than the tracker has no record to use, but its object must not move either.
+  if (!known) {
+    tracker->count_unknown();
+    ticket = tracker->own_shard(this_thread()).observer.lease(kNoSlot, Call::peek, site);
+  }
+  return reinterpret_cast<tenure_lease*>(ticket.release());
 }
 
 void tenure_lease_end(tenure_lease* lease) {
@@ -174,8 +248,8 @@ void tenure_lease_end(tenure_lease* lease) {
 }
 
 void tenure_may_relocate(tenure_tracker* tracker, TENURE_SITE) {
-  if (tracker == nullptr || !tracker->ever_leased) return;
-  check_leases(*tracker, nullptr, kNoSlot, Call::may_relocate, Site::current(file, line, function));
+  if (tracker == nullptr) return;
+  check_leases(*tracker, nullptr, Call::may_relocate, site_of(file, line, function));
 }
 
 void tenure_poison(const void* slot, size_t bytes) {
@@ -201,15 +275,19 @@ tenure_scope tenure_scope_begin(const char* name) {
   return begin_scope(name);
 }
 
-void tenure_scope_end(tenure_scope scope) { end_scope(scope); }
+void tenure_scope_end(tenure_scope scope) {
+  if (scope < records.scopes.size()) end_scope(scope);
+}
 
 void tenure_scope_enter(tenure_scope scope) {
+  if (scope == 0 || scope >= records.scopes.size()) return;
   const Entered entered = enter_scope(scope);
   const TrackerLock lock;
-  if (scope != 0) immortal<EnteredByC>().push_back(entered);
+  immortal<EnteredByC>().push_back(entered);
 }
 
 void tenure_scope_leave(tenure_scope scope) {
+  if (scope == 0) return;
   const ThreadState* thread = &this_thread();
   const TrackerLock lock;
   auto& all = immortal<EnteredByC>();

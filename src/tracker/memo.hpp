@@ -8,6 +8,7 @@
 #include <cstdint>
 
 #include "tenure/detail/compiler.hpp"
+#include "tracker/sync.hpp"
 
 namespace tenure::detail {
 
@@ -43,6 +44,8 @@ class Memo {
   TENURE_OUTLINE Value recall(std::uint64_t hash, Args... args) {
     auto known = all_.find(hash);
     if (known == all_.end()) {
+      // A tracked operator new ignores calls under the lock, and so cannot come back in here.
+      const TrackerLock lock;
       const Value value = Compute(args...);
       if (all_.size() >= kMostKnown) all_.clear();
       known = all_.emplace(hash, value).first;

@@ -16,3 +16,13 @@ foreach(build plain address thread)
   add_dependencies(foreign foreign_${build})
 endforeach()
 target_compile_definitions(foreign_plain PRIVATE REPLACES_NEW)
+
+# One C program, compiled in both modes and linked together.
+enable_language(C)
+add_library(foreign_release_half OBJECT ../install/c_consumer/consumer.c)
+target_compile_definitions(foreign_release_half PRIVATE main=release_main)
+target_link_libraries(foreign_release_half PRIVATE tenure::release)
+add_executable(foreign_mixed ../install/c_consumer/consumer.c)
+target_link_libraries(foreign_mixed PRIVATE foreign_release_half tenure::debug)
+set_target_properties(foreign_release_half foreign_mixed PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+add_dependencies(foreign foreign_mixed)

@@ -33,7 +33,9 @@ class Foreign : public Sandbox {
 TEST_F(Foreign, BadFreesAreViolations) {
   for (const std::string build : {"plain ", "address "}) {
     const auto both_lines = AllOf(names("allocation"), names("free"));
-    EXPECT_THAT(program(build + "double_free").err, AllOf(reports("double-free"), both_lines));
+    EXPECT_THAT(
+        program(build + "double_free").err,
+        AllOf(reports("double-free"), both_lines, names("first free"), names("second free")));
     EXPECT_THAT(program(build + "foreign_block").err,
                 AllOf(reports("foreign-block"), names("free")));
     EXPECT_THAT(program(build + "wrong_size").err,
@@ -57,7 +59,7 @@ TEST_F(Foreign, AddressSanitizerSeesInsideArenas) {
                       HasSubstr("offset " + offset + " of a block of 10 bytes")));
   }
   EXPECT_THAT(program("address use_after_free").err,
-              AllOf(names("use after free"), HasSubstr("which was freed")));
+              AllOf(names("use after free"), names("early free"), HasSubstr("which was freed")));
   EXPECT_THAT(program("address poisoned_slot").err, names("dead slot"));
   EXPECT_THAT(program("address lost_block").err, HasSubstr("LeakSanitizer: detected"));
 }
@@ -65,7 +67,7 @@ TEST_F(Foreign, AddressSanitizerSeesInsideArenas) {
 TEST_F(Foreign, CorrectProgramsAreSilent) {
   for (const std::string name :
        {"address bulk_free", "address scarce_upstream", "address overflow 9", "address threads",
-        "thread threads", "plain threads"}) {
+        "thread threads", "plain threads", "address careless_c_calls"}) {
     const Outcome outcome = program(name);
     EXPECT_EQ(outcome.status, 0) << name;
     EXPECT_EQ(outcome.err, "") << name;
@@ -73,11 +75,35 @@ TEST_F(Foreign, CorrectProgramsAreSilent) {
 }
 
 TEST_F(Foreign, AHandWrittenPoolGetsTheLeaseChecks) {
-  const auto lines = AllOf(names("misuse"), names("lease"), names("creation"));
-  EXPECT_THAT(program("plain under_lease move").err,
+  const auto lines =
+      AllOf(names("misuse"), names("lease"), names("creation"), HasSubstr("id 71 \"hero\""));
+  EXPECT_THAT(program("plain under_lease move 71").err,
               AllOf(reports("relocation-under-lease"), lines));
-  EXPECT_THAT(program("plain under_lease destroy").err,
+  EXPECT_THAT(program("plain under_lease destroy 71").err,
               AllOf(reports("destroy-under-lease"), lines));
+}
+
+TEST_F(Foreign, ALeaseOnAnIdOlderThanTheTrackerCounts) {
+  EXPECT_THAT(program("plain under_lease move 5").err,
+              AllOf(reports("relocation-under-lease"), names("lease")));
+}
+
+TEST_F(Foreign, ClosingUnderALeaseCannotGoOn) {
+  const Outcome outcome = run("TENURE_OPTIONS=halt_on_error=0 " + shell_word(PROGRAMS) +
+                              "/foreign_plain closed_under_lease");
+  EXPECT_EQ(outcome.status, 134);
+  EXPECT_THAT(outcome.err, AllOf(reports("destroy-under-lease"), names("open lease")));
+}
+
+TEST_F(Foreign, CFilesMustAgreeOnTheMode) {
+  const Outcome outcome = program("mixed");
+  EXPECT_EQ(outcome.status, 134);
+  EXPECT_THAT(outcome.err, HasSubstr("TENURE_DEBUG"));
+}
+
+TEST_F(Foreign, ResidentsAreNoFindings) {
+  EXPECT_EQ(report("resident")["findings"].size(), 3);
+  EXPECT_EQ(report("resident yes")["findings"].size(), 0);
 }
 
 TEST_F(Foreign, OperatorNewItselfCanBeTracked) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "tenure/memory.hpp"
+#include "tenure/pool.hpp"
 #include "tenure/timeline.hpp"
 #include "tenure/tracker.hpp"
 
@@ -62,8 +63,9 @@ void operator delete(void* block, std::size_t /*bytes*/) noexcept { operator del
 PROGRAM(double_free) {
   Arena arena;
   volatile char* block = arena.take(10);
-  arena.give(block, 10);
-  arena.give(block, 10);
+  arena.give(block, 10);  // first free
+  for (int i = 0; i < 2000; ++i) arena.give(arena.take(1), 1);
+  arena.give(block, 10);  // second free
 }
 
 PROGRAM(foreign_block) { Arena().give(Arena().take(10), 10); }
@@ -89,7 +91,7 @@ PROGRAM(use_after_free) {
   std::pmr::unsynchronized_pool_resource upstream;
   tenure::TrackedResource tracked{"arena", &upstream};
   void* block = tracked.allocate(8);
-  tracked.deallocate(block, 8);
+  tracked.deallocate(block, 8);  // early free
   REQUIRE(tracked.allocate(8) != block);
   *static_cast<volatile char*>(block) = 1;  // use after free
 }
@@ -119,13 +121,43 @@ PROGRAM(lost_block) {
 
 PROGRAM(under_lease) {
   const tenure::Tracker tracker{"mine"};
-  tracker.created(1);  // creation
+  tracker.created(71);  // creation
+  tracker.describe(71, "hero");
   tracker.created(2);
   { const auto ended = tracker.lease(2); }
   tracker.may_relocate();
-  const auto lease = tracker.lease(1);  // lease
+  const auto lease = tracker.lease(std::atoi(arguments[1]));  // lease
   tracker.destroyed(2);
-  *arguments[0] == 'm' ? tracker.may_relocate() : tracker.destroyed(1);  // misuse
+  *arguments[0] == 'm' ? tracker.may_relocate() : tracker.destroyed(71);  // misuse
+}
+
+PROGRAM(closed_under_lease) {
+  tenure_tracker* tracker = tenure_tracker_open("mine");
+  TENURE_LEASE(tracker, 1);  // open lease
+  tenure_tracker_close(tracker);
+}
+
+PROGRAM(careless_c_calls) {
+  tenure_tracker* tracker = tenure_tracker_open(nullptr);
+  tenure_created(tracker, 1, 0, nullptr, 0, nullptr);
+  tenure_describe(tracker, 1, nullptr, 0);
+  tenure_scope_enter(60000);
+  tenure_scope_end(60000);
+  REQUIRE(tenure_live_ids(tracker) == 1);
+  tenure_tracker_close(tracker);
+}
+
+PROGRAM(resident) {
+  const bool resident = arguments[0] != nullptr;
+  const tenure::Tracker tracker{"ids", {.resident = resident}};
+  tenure_tracker* in_c = resident ? tenure_tracker_open_resident("c") : tenure_tracker_open("c");
+  Arena arena({.resident = resident});
+  for (int frame = 0; frame < 1000; ++frame) {
+    tracker.created(frame);
+    TENURE_CREATED(in_c, frame, 0);
+    arena.take(1);
+    tenure::frame();
+  }
 }
 
 PROGRAM(poisoned_slot) {
@@ -159,9 +191,12 @@ PROGRAM(threads) {
 
 PROGRAM(tracked_new) {
   const tenure::Tracker tracker{"new"};
+  tenure::Pool<int> pool{"pool"};
   new_tracker = &tracker;
   for (int frame = 0; frame < 300; ++frame) {
     const std::list<int> list(100);
+    // Each new site makes the runtime itself allocate.
+    pool.destroy(pool.create(tenure::Site::current("new.cpp", static_cast<unsigned>(frame), "")));
     REQUIRE(tracker.stats().live >= 100);
     tenure::frame();
   }

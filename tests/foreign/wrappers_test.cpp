@@ -64,6 +64,14 @@ TEST(TrackedResource, ServesContainersAndGivesEverythingBack) {
   tracked.deallocate(block, 0, 1);
 }
 
+TEST(TrackedResource, AlignsToAHugePage) {
+  constexpr std::size_t huge_page = 2 << 20;
+  TrackedResource tracked{"pages"};
+  void* block = tracked.allocate(huge_page, huge_page);
+  EXPECT_EQ(reinterpret_cast<std::uintptr_t>(block) % huge_page, 0);
+  tracked.deallocate(block, huge_page, huge_page);
+}
+
 TEST(TrackedResource, AContainerMayOutliveARelease) {
   Counting upstream;
   TrackedResource tracked{"frame", &upstream};
@@ -80,6 +88,16 @@ TEST(TrackedAllocator, ServesContainersOverAnyUpstream) {
   Counting upstream;
   use_containers(TrackedAllocator<int, std::pmr::polymorphic_allocator<int>>{"nodes", &upstream});
   EXPECT_EQ(upstream.held, 0);
+}
+
+TEST(TrackedAllocator, LetsItsUpstreamConstructAndChooseForCopies) {
+  using String = std::pmr::string;
+  using Strings = TrackedAllocator<String, std::pmr::polymorphic_allocator<String>>;
+  Counting upstream;
+  const std::vector<String, Strings> strings(1, Strings{"strings", &upstream});
+  EXPECT_EQ(strings[0].get_allocator().resource(), &upstream);
+  EXPECT_EQ(std::vector(strings).get_allocator().upstream().resource(),
+            std::pmr::get_default_resource());
 }
 
 TEST(TrackedAllocator, GoesWithItsBlocksAndOutlivesItsFirstCopy) {

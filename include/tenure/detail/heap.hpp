@@ -13,6 +13,7 @@ struct TrackingOptions {
   // Under AddressSanitizer, how much freed memory is kept from the upstream, so that a use of it is
   // caught. An arena that needs its frees at once and in order, as a stack does, needs 0.
   std::size_t quarantine_bytes = std::size_t{1} << 20;
+  bool resident = false;  // every block is long-lived on purpose
 };
 
 namespace detail {
@@ -33,6 +34,9 @@ class HeapRef {
   ~HeapRef() = default;
   // Must come before the destructor.
   TENURE_API void close(const Allocator& upstream) noexcept;
+
+  TENURE_API const char* name() const;
+  TENURE_API TrackingOptions options() const;
 
   // `forward` is the whole of the call with debug off.
   template <class Forward>
@@ -62,6 +66,8 @@ class HeapRef {
  public:
   HeapRef(Text, const TrackingOptions&, const char*) {}
   void close(const Allocator&) {}
+  const char* name() const { return ""; }
+  TrackingOptions options() const { return {}; }
   template <class Forward>
   TENURE_INLINE void* allocate(const Allocator&, std::size_t, std::size_t, Forward forward) const {
     return forward();
