@@ -9,6 +9,8 @@ add_library(arena_world STATIC arena/world.cpp)
 target_include_directories(arena_world PUBLIC arena)
 target_link_libraries(arena_world PUBLIC tenure::debug)
 
+add_subdirectory(libraries)
+
 find_package(SDL2 CONFIG QUIET)
 if(NOT TARGET SDL2::SDL2)
   message(WARNING "SDL2 was not found, so the arena game and its tests are skipped.")

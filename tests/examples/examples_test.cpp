@@ -68,6 +68,45 @@ TEST_F(Example, FirstLeaksItsOldLabels) {
   EXPECT_EQ(labels.count, 59);  // one a second for a minute, and the last is in use
 }
 
+struct Library {
+  std::string source;
+  std::string pool;
+  int leaked;
+  int healthy;  // still held at the end of a repaired run
+};
+
+class LibraryExample : public Example, public testing::WithParamInterface<Library> {};
+INSTANTIATE_TEST_SUITE_P(Real, LibraryExample,
+                         testing::Values(Library{"opengl.cpp", "gl.textures", 60, 1},
+                                         Library{"lua.c", "lua.references", 60, 0},
+                                         Library{"box2d.cpp", "box2d.bodies", 30, 1}),
+                         [](const auto& test) {
+                           return test.param.source.substr(0, test.param.source.find('.'));
+                         });
+
+// Each example asks its library how many objects it holds, which the report must agree with.
+TEST_P(LibraryExample, LeaksUntilRepaired) {
+  const auto& [source, pool, leaked, healthy] = GetParam();
+  const std::string program = LIBRARY_EXAMPLES "/track_" + source.substr(0, source.find('.'));
+  if (!std::filesystem::exists(program)) GTEST_SKIP() << "the library was not found";
+  const Outcome leaky = run(shell_word(program));
+  if (leaky.status == 77) GTEST_SKIP() << leaky.err;
+
+  EXPECT_EQ(leaky.out, std::to_string(leaked + healthy) + " held\n");
+  const auto found = leaks();
+  ASSERT_THAT(found, ElementsAre(Key(pool)));
+  EXPECT_EQ(found.begin()->second.count, leaked);
+  EXPECT_EQ(found.begin()->second.site,
+            marked("libraries/" + source, "leakreport names this line"));
+
+  EXPECT_EQ(
+      play("TENURE_OPTIONS=capture=repaired.tenure " + shell_word(program) + " --repaired").out,
+      std::to_string(healthy) + " held\n");
+  EXPECT_THAT(
+      json::parse(play("leakreport check repaired.tenure --format json").out).at("findings"),
+      IsEmpty());
+}
+
 #ifdef ARENA
 
 std::string headless(const std::string& game, int minutes, int seed) {

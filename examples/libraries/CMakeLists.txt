@@ -1,0 +1,21 @@
+enable_language(C)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(opengl QUIET IMPORTED_TARGET egl glesv2)
+pkg_search_module(lua QUIET IMPORTED_TARGET lua5.4 lua-5.4 lua54)
+find_package(box2d 2.4 CONFIG QUIET)
+
+# The program track_<stem>, if its library is there.
+function(tenure_library_example source library)
+  cmake_path(GET source STEM name)
+  if(NOT TARGET ${library})
+    message(WARNING "The library for ${source} was not found, so the example and its test are skipped.")
+    return()
+  endif()
+  add_executable(track_${name} ${source})
+  target_link_libraries(track_${name} PRIVATE tenure::debug ${library})
+  set_target_properties(track_${name} PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
+endfunction()
+
+tenure_library_example(opengl.cpp PkgConfig::opengl)
+tenure_library_example(lua.c PkgConfig::lua)
+tenure_library_example(box2d.cpp box2d::box2d)
