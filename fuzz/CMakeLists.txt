@@ -42,3 +42,5 @@ tenure_fuzzer(options LINK absl::strings absl::str_format SOURCES options.cpp
 set(game ${PROJECT_SOURCE_DIR}/examples/arena)
 tenure_fuzzer(arena SOURCES arena.cpp ${game}/world.cpp LINK tenure::debug)
 target_include_directories(fuzz_arena PRIVATE ${game})
+
+tenure_fuzzer(foreign SOURCES foreign.cpp LINK tenure::debug)

@@ -2,7 +2,7 @@
 # What the scripts beside this one share. They run from the top of a source tree.
 
 # shellcheck disable=SC2034
-targets=(debug release capture options arena)
+targets=(debug release capture options arena foreign)
 # Tracing comparisons costs more than it gives where there are no magic numbers to guess.
 flags='-O1 -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all'
 flags+=' -fno-sanitize-coverage=trace-cmp'
