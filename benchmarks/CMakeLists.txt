@@ -17,9 +17,15 @@ add_executable(bench_targets EXCLUDE_FROM_ALL targets.cpp)
 target_compile_features(bench_targets PRIVATE cxx_std_20)
 target_link_libraries(bench_targets PRIVATE nlohmann_json::nlohmann_json)
 add_custom_target(bench USES_TERMINAL VERBATIM
-  COMMAND bench_targets "${CMAKE_CXX_COMPILER} -std=c++20 -I'${PROJECT_SOURCE_DIR}/include'")
+  COMMAND bench_targets "${CMAKE_CXX_COMPILER} -std=c++20 -I'${PROJECT_SOURCE_DIR}/include'"
+  COMMAND bench_foreign)
 
 tenure_benchmark(operations release O0)
 tenure_benchmark(operations release O2)
 tenure_benchmark(operations debug O2)
 tenure_benchmark(frames debug O2)
+
+add_executable(bench_foreign EXCLUDE_FROM_ALL foreign.cpp)
+target_compile_options(bench_foreign PRIVATE -O2)
+target_link_libraries(bench_foreign PRIVATE tenure::debug)
+add_dependencies(bench bench_foreign)
