@@ -52,6 +52,15 @@ TEST_F(Install, AProjectInCNeedsNoCpp) {
                   R"("leak".*outlived-scope.*"count":5,"bytes":500.*consumer.c.*"music")"));
 }
 
+TEST_F(Install, TheReadmeShowsTheFirstExampleAndItsReport) {
+  run("cp -r " + shell_word(CONSUMERS) + "/../../README.md " + shell_word(CONSUMERS) +
+      "/../../examples .");
+  compile("g++ examples/first.cpp", "tenure-debug");
+  const std::string report = play_and_check("./game").out;
+  EXPECT_THAT(read("README.md"), HasSubstr(read("examples/first.cpp")));
+  EXPECT_THAT(read("README.md"), HasSubstr(report.substr(report.find("  Unused"))));
+}
+
 TEST_F(Install, PkgConfigGivesTheHeadersAlone) {
   compile("g++ consumer/consumer.cpp", "tenure");
   EXPECT_EQ(run("./game && ! test -e tenure-captures").status, 0);

@@ -63,6 +63,15 @@ TEST_F(Check, TwoCreationsInOneFunctionStayApartWhicheverARunReaches) {
   EXPECT_LT(report["findings"].at(0)["site"]["line"], report["known"].at(0)["site"]["line"]);
 }
 
+TEST_F(Check, WhatIsLeftOutIsNotCalledFixed) {
+  play("1000 score voices");
+  leakreport("run.tenure -o known.json");
+  write("known.supp", "leak:draw_score");
+  EXPECT_THAT(json("run.tenure --baseline known.json --pool voices")["fixed"], IsEmpty());
+  EXPECT_THAT(json("run.tenure --baseline known.json --suppressions known.supp")["fixed"],
+              IsEmpty());
+}
+
 TEST_F(Check, AComparedReportIsItselfABaseline) {
   play("1000 score");
   leakreport("run.tenure -o known.json");

@@ -64,7 +64,8 @@ class Examiner {
     }
     report_.findings.reserve(groups_.size());
     for (std::size_t i = 0; i < groups_.size(); ++i) {
-      if (wanted(origins_.distinct[i].pool)) add_group(groups_[i], origins_.distinct[i]);
+      if (question_.is_about(origins_.distinct[i].pool))
+        add_group(groups_[i], origins_.distinct[i]);
     }
     add_pools();
     add_faults();
@@ -73,13 +74,6 @@ class Examiner {
   }
 
  private:
-  bool wanted(const std::string& pool) const {
-    return question_.pools.empty() ||
-           std::ranges::any_of(question_.pools, [&](const std::string& pattern) {
-             return pattern == pool || fnmatch(pattern.c_str(), pool.c_str(), 0) == 0;
-           });
-  }
-
   void set_window() {
     if (question_.from) first_ = find_mark(capture_, *question_.from, 0);
     // Time goes by ticks, so a mark stands at the start of its own.
@@ -193,7 +187,7 @@ class Examiner {
                total.unknown_ids + pool.unknown_ids};
     }
     for (const auto& [name, pool] : totals) {
-      if (!wanted(name)) continue;
+      if (!question_.is_about(name)) continue;
       report_.pools.push_back(pool);
       if (pool.unknown_ids == 0) continue;
       warn("unknown-ids", name,
@@ -205,14 +199,16 @@ class Examiner {
 
   void add_faults() {
     for (const capture::Violation& fault : capture_.violations) {
-      if (!wanted(fault.pool)) continue;
+      if (!question_.is_about(fault.pool)) continue;
       const Site site = resolver_.relocated(capture_.sites[fault.site]);
       const std::uint64_t count = std::max<std::uint64_t>(fault.count, 1);
       add_violation(report_.violations,
                     {fault.kind, fault.pool, count, {{site, count, fault.message}}});
     }
     for (const capture::LongLease& lease : capture_.long_leases) {
-      if (!wanted(lease.pool) || lease.ticks < question_.thresholds.few_frames(capture_)) continue;
+      if (!question_.is_about(lease.pool) ||
+          lease.ticks < question_.thresholds.few_frames(capture_))
+        continue;
       const std::string where = place(resolver_.relocated(capture_.sites[lease.site]));
       warn("long-lease", lease.pool + " " + where,
            absl::StrFormat("A lease on pool \"%s\", opened at %s, stayed open for %s.", lease.pool,
@@ -229,7 +225,7 @@ class Examiner {
     };
     for (std::size_t i = 0; i < capture_.pools.size(); ++i) {
       const capture::Pool& pool = capture_.pools[i];
-      if (!wanted(pool.name)) continue;
+      if (!question_.is_about(pool.name)) continue;
       if (const auto ticks = analysis::time_to_fill(capture_, pool, live_[i], growth_[i])) {
         warn("will-fill", pool.name,
              absl::StrFormat("At this rate pool \"%s\" will be full, with %s objects, in %s.",
@@ -262,6 +258,12 @@ class Examiner {
 };
 
 }  // namespace
+
+bool Question::is_about(const std::string& pool) const {
+  return pools.empty() || std::ranges::any_of(pools, [&](const std::string& pattern) {
+           return pattern == pool || fnmatch(pattern.c_str(), pool.c_str(), 0) == 0;
+         });
+}
 
 Report examine(const Capture& capture, const Question& question, Resolver& resolver) {
   return Examiner(capture, question, resolver).run();

@@ -11,6 +11,8 @@
 namespace tenure::report {
 
 struct Question {
+  bool is_about(const std::string& pool) const;
+
   analysis::Thresholds thresholds;
   std::vector<std::string> pools;       // patterns; none means all
   std::optional<std::string> from, to;  // marks: ask for all that was created between them instead

@@ -89,8 +89,7 @@ class Command {
   int run() {
     std::optional<Report> earlier;
     std::vector<std::string> names = arguments_.captures;
-    if (const auto& file = arguments_.baseline)
-      earlier = parse_baseline(read_text(*file), *file, resolver_);
+    if (arguments_.baseline) earlier = read_baseline(*arguments_.baseline);
     if (arguments_.diff) {
       earlier = report_on({names.front()});
       if (unreadable_) return 2;
@@ -106,6 +105,15 @@ class Command {
   }
 
  private:
+  // What this command leaves out has not been fixed.
+  Report read_baseline(const std::string& file) {
+    Report baseline = parse_baseline(read_text(file), file, resolver_);
+    std::erase_if(baseline.findings,
+                  [&](const Finding& old) { return !arguments_.question.is_about(old.pool); });
+    suppress(baseline, suppressions_);
+    return baseline;
+  }
+
   Report report_on(const std::vector<std::string>& names) {
     const std::vector<std::string> files = files_of(names);
     const bool shows_progress = files.size() > 1 && isatty(STDERR_FILENO) != 0;

@@ -107,6 +107,13 @@ class Printer {
          << shown << '\n';
   }
 
+  // A site knows its function's bare name, which for a lambda says nothing.
+  void creation(const Origin& origin) {
+    const bool bare = origin.site.function != "operator()" || origin.function.empty();
+    frame("created at", place(origin.site),
+          bare ? origin.site.function : symbols::plain_name(origin.function));
+  }
+
   void heading(const std::string& tag, Colour colour, const std::string& title, std::string aside) {
     const std::size_t room = std::min<std::size_t>(style_.columns, 100) - tag.size() - 2;
     if (width_of(title) + 2 + width_of(aside) > room) aside.clear();
@@ -130,7 +137,7 @@ class Printer {
                                       number(report_.runs.size()),
                                       printable(report_.runs[finding.run].path)));
     }
-    frame("created at", place(finding.site), finding.site.function);
+    creation(finding);
     const std::size_t shown =
         std::min(finding.stack.size(), style_.all ? finding.stack.size() : kCallersShown);
     for (const Location* caller : std::span(finding.stack).first(shown))
@@ -168,7 +175,7 @@ class Printer {
     for (const Finding& finding : findings) {
       if (!finding.leak && !style_.all) continue;
       out_ << '\n' << tag << "  " << cut_end(headline(finding), style_.columns - 7) << '\n';
-      frame("created at", place(finding.site), finding.site.function);
+      creation(finding);
       if (!finding.stack.empty()) frame("from", place(*finding.stack[0]), finding.stack[0]->name);
     }
   }
