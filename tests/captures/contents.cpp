@@ -34,8 +34,9 @@ PROGRAM(annotates) {
   play(1);
 
   things.lease(thing);
+  things.destroy(thing);
+  things.create();  // in its slot
   things.clear();
-  things.create();
 }
 
 PROGRAM(passes_the_caps) {
