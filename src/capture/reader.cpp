@@ -14,6 +14,8 @@ namespace {
 // Beyond any real count, and small enough that sums of counts cannot overflow.
 constexpr std::uint64_t kMostCount = std::uint64_t{1} << 44;
 
+constexpr std::uint64_t kMostBytes = std::uint64_t{4} << 30;
+
 [[noreturn]] void corrupt(const std::string& what) { throw ReadError("corrupt: " + what); }
 
 class Input {
@@ -79,6 +81,7 @@ std::uint32_t read_header(std::string_view start, std::uint64_t file_bytes) {
                                     length > file_bytes - kHeaderBytes ? "truncated" : "corrupt",
                                     length, file_bytes - kHeaderBytes));
   }
+  if (file_bytes > kMostBytes) throw ReadError("too large: the limit is 4 GiB");
   return checksum;
 }
 
@@ -247,7 +250,7 @@ Capture parse(std::string_view bytes) {
   return Parser(bytes).parse();
 }
 
-Capture read(const std::filesystem::path& path) {
+Capture read(const std::filesystem::path& path) try {
   std::error_code error;
   if (std::filesystem::is_other(path, error)) throw ReadError("not a regular file");
   if (std::filesystem::is_directory(path, error)) throw ReadError(std::strerror(EISDIR));
@@ -264,6 +267,8 @@ Capture read(const std::filesystem::path& path) {
   };
   read_header(first(std::min(size, kHeaderBytes)), size);
   return parse(first(size));
+} catch (const std::bad_alloc&) {
+  throw ReadError("too large for the memory that is free");
 }
 
 }  // namespace tenure::capture

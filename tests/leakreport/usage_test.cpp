@@ -66,6 +66,19 @@ TEST_F(Usage, AbsurdSizesAreRefusedInLittleMemory) {
   }
 }
 
+TEST_F(Usage, AHugeFileIsRefusedUnread) {
+  for (const int gibibytes : {2, 100}) {
+    write("huge.tenure",
+          sealed("").replace(
+              19, 2, {static_cast<char>(gibibytes << 6), static_cast<char>(gibibytes >> 2)}));
+    std::filesystem::resize_file(
+        path("huge.tenure"),
+        (std::uintmax_t{1} << 30) * static_cast<unsigned>(gibibytes) + capture::kHeaderBytes);
+    EXPECT_THAT(run("ulimit -v 1000000; leakreport huge.tenure").err,
+                HasSubstr("huge.tenure: too large"));
+  }
+}
+
 // subject 1000 score=10 assets=5 overdue=20 scope lease=500 twice=3
 TEST_F(Usage, ACaptureInFormat1OpensWhole) {
   const std::filesystem::path file =
