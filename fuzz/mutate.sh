@@ -16,15 +16,20 @@ cp -r CMakeLists.txt cmake examples fuzz include src tools build/mutate
 cd build/mutate
 build build debug release
 
-# hunt TARGET SECONDS: succeeds if it finds something. It leaves `log` and `seconds`.
+# fuzz TARGET SECONDS
+fuzz() {
+  # shellcheck disable=SC2046
+  (
+    ulimit -t "$2"
+    "build/fuzz/fuzz_$1" $(options_of "$1") -seed=1 -exact_artifact_path=finding || true
+  ) >log 2>&1
+}
+
+# The same, and succeeds if it finds something. It leaves the files `log` and `seconds`.
 hunt() {
   local TIMEFORMAT='%U %S'
   rm -f finding
-  # shellcheck disable=SC2046
-  { time (
-    ulimit -t "$2"
-    "build/fuzz/fuzz_$1" $(options_of "$1") -seed=1 -exact_artifact_path=finding || true
-  ) >log 2>&1; } 2>seconds
+  { time fuzz "$@"; } 2>seconds
   [[ -e finding ]]
 }
 
