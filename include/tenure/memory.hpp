@@ -118,17 +118,17 @@ class TrackedAllocator : private detail::HeapRef {
       : HeapRef(other), upstream_(other.upstream_) {}
   TrackedAllocator& operator=(TrackedAllocator other) noexcept {
     std::destroy_at(this);
-    return *std::construct_at(this, other);
+    std::construct_at(this, other);
+    return *this;
   }
   ~TrackedAllocator() { close(granules()); }
 
   T* allocate(std::size_t count) {
-    const std::size_t bytes = count > PTRDIFF_MAX / sizeof(T) ? PTRDIFF_MAX : count * sizeof(T);
-    return static_cast<T*>(HeapRef::allocate(granules(), bytes, alignof(T),
+    return static_cast<T*>(HeapRef::allocate(granules(), bytes_of(count), alignof(T),
                                              [&] { return Traits::allocate(upstream_, count); }));
   }
   void deallocate(T* block, std::size_t count) {
-    HeapRef::deallocate(granules(), block, count * sizeof(T), alignof(T),
+    HeapRef::deallocate(granules(), block, bytes_of(count), alignof(T),
                         [&] { Traits::deallocate(upstream_, block, count); });
   }
 
@@ -163,6 +163,11 @@ class TrackedAllocator : private detail::HeapRef {
   friend class TrackedAllocator;
   using Granules = detail::Granules<typename Traits::template rebind_alloc<detail::Granule>>;
 
+  static std::size_t bytes_of(std::size_t count) {
+    constexpr std::size_t size =
+        sizeof(T);  // NOLINT(bugprone-sizeof-expression): T may be a pointer
+    return count > PTRDIFF_MAX / size ? PTRDIFF_MAX : count * size;
+  }
   Allocator granules() { return Granules::from(upstream_); }
 
   [[no_unique_address]] Upstream upstream_;

@@ -70,7 +70,8 @@ class Owner {
   Owner& operator=(Owner&&) noexcept = default;
   TENURE_INLINE ~Owner() {}  // NOLINT(modernize-use-equals-default): as for Lease
 
-  TENURE_INLINE static T* get() { return nullptr; }
+  // NOLINTNEXTLINE(readability-convert-member-functions-to-static)
+  TENURE_INLINE T* get() const { return nullptr; }
 };
 using TrackerOwner = Owner<tenure_tracker>;
 using LeaseOwner = Owner<tenure_lease>;

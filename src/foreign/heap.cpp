@@ -109,13 +109,13 @@ class Heap {
     const auto address = reinterpret_cast<std::uintptr_t>(block);
     __builtin_prefetch(reinterpret_cast<const void*>(address - kGranule));
     __builtin_prefetch(reinterpret_cast<const void*>(address + bytes));
+    table_.prefetch(address);
     Piece piece(address, {});
     const auto fits = [&] { return bytes == piece.entry.bytes && alignment == piece.alignment(); };
     bool known = false;
     bool sound = false;
     {
       const Outermost outermost;
-      table_.prefetch(address);
       piece.life.ended = table_.stack_from(frame);
       known = table_.remove_if(address, Site::unknown(), piece.life.ended, [&](const auto& entry) {
         piece.entry = entry;
@@ -295,7 +295,7 @@ struct Heaps {
 
 }  // namespace
 
-HeapRef::HeapRef(Text name, const TrackingOptions& options, const char* kind) : heap_(nullptr) {
+HeapRef::HeapRef(Text name, const TrackingOptions& options, const char* kind) {
   const TrackerLock lock;
   auto& heaps = immortal<Heaps>();
   Heap*& heap =

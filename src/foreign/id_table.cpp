@@ -1,5 +1,7 @@
 #include "foreign/id_table.hpp"
 
+#include <absl/container/node_hash_map.h>
+
 #include "tracker/leases.hpp"
 #include "tracker/objects.hpp"
 #include "tracker/stacks.hpp"
@@ -27,6 +29,8 @@ IdTable::Shard& IdTable::add_shard(const ThreadState& thread) {
   if (place == nullptr) {
     auto* shard = new Shard();
     shard->pool = &shard->observer.record(core_);
+    // Like its records, a pool's cells are never freed, and go to the next table that has the pool.
+    shard->cells = &immortal<absl::node_hash_map<PoolRecord*, StableArray<Cell>>>()[shard->pool];
     open_ledger(*shard->pool, core_, 0);
     shard->pool->ledger->foreign = true;
     place = shard;
@@ -43,7 +47,6 @@ void IdTable::for_each_shard(absl::FunctionRef<void(Shard&)> visit) const {
 [[gnu::flatten]] void IdTable::add(std::uint64_t id, Entry entry, const Site& site,
                                    const void* frame) {
   ThreadState& thread = this_thread();
-  Stripe& stripe = stripe_of(id);
   prefetch(id);
   entry.shard = number_of(thread) % kShards;
   Shard& shard = own_shard(thread);
@@ -51,17 +54,26 @@ void IdTable::for_each_shard(absl::FunctionRef<void(Shard&)> visit) const {
   {
     const std::lock_guard lock(shard.lock);
     SlotRecords& slots = *shard.pool->slots;
-    entry.slot = shard.slots.take(scramble(invert(id)), slots);
+    if (shard.spare.empty()) {
+      slots.objects.ensure(entry.slot = shard.used++);
+      if (shard.used > slots.size) slots.size = shard.used;
+    } else {
+      entry.slot = shard.spare.back();
+      shard.spare.pop_back();
+    }
+    shard.cells->ensure(entry.slot) = {invert(id), entry};
     // Most of a stack's objects are of one size, and so need no note each.
     if (stack.occasions == 0) stack.bytes = entry.bytes;
     record_birth(slots, entry.slot, stack, join_scope(thread));
     if (entry.bytes != stack.bytes) shard.observer.describe(entry.slot, "", entry.bytes);
     shard.live = shard.live + 1;
   }
-  const std::lock_guard lock(stripe.lock);
-  const auto [known, is_new] = stripe.entries.try_emplace(invert(id), entry);
-  if (is_new) return;
-  kill(id, std::exchange(known->second, entry), site);
+  Index& index = index_of(id);
+  const std::lock_guard lock(index.lock);
+  const auto place = static_cast<Place>(entry.slot * kShards + entry.shard);
+  Index::Item* known = look_up(id);
+  if (known == nullptr) return index.insert(hash_of(id), place);
+  kill(id, Entry(cell_at(std::exchange(known->value, place)).entry), site);
   count_unknown();
 }
 
@@ -71,7 +83,7 @@ void IdTable::for_each_shard(absl::FunctionRef<void(Shard&)> visit) const {
 }
 
 [[gnu::flatten, gnu::noinline]] void IdTable::kill(std::uint64_t id, const Entry& entry,
-                                                   const Site& site, StackId stack) {
+                                                   const Site& site, StackId stack) const {
   ThreadState& thread = this_thread();
   const SiteId where = site_id(thread, site);
   Shard& shard = shard_of(entry);
@@ -85,18 +97,19 @@ void IdTable::for_each_shard(absl::FunctionRef<void(Shard&)> visit) const {
   shard.live = shard.live - 1;
   // A lease that outlasts its id must not fall on the next owner of the slot.
   if (!find_lease(*shard.pool, entry.slot, [](const LeaseEntry&) { return true; })) {
-    shard.slots.give_back(entry.slot);
+    shard.spare.push_back(entry.slot);
   }
 }
 
 void IdTable::clear(const Site& site, absl::FunctionRef<void(std::uint64_t, const Entry&)> visit) {
-  for (Stripe& stripe : stripes_) {
-    const std::lock_guard lock(stripe.lock);
-    for (const auto& [key, entry] : stripe.entries) {
+  for (Index& index : indexes_) {
+    const std::lock_guard lock(index.lock);
+    index.for_each([&](Place place) {
+      const auto [key, entry] = cell_at(place);
       visit(invert(key), entry);
       kill(invert(key), entry, site);
-    }
-    stripe.entries.clear();
+    });
+    index.clear();
   }
 }
 
@@ -124,10 +137,10 @@ std::uint64_t IdTable::live() const {
 }
 
 void IdTable::for_each(bool locking, absl::FunctionRef<void(std::uint64_t, const Entry&)> visit) {
-  for (Stripe& stripe : stripes_) {
-    std::unique_lock lock(stripe.lock, std::defer_lock);
+  for (Index& index : indexes_) {
+    std::unique_lock lock(index.lock, std::defer_lock);
     if (locking) lock.lock();
-    for (const auto& [key, entry] : stripe.entries) visit(invert(key), entry);
+    index.for_each([&](Place place) { visit(invert(cell_at(place).key), cell_at(place).entry); });
   }
 }
 

@@ -1,10 +1,12 @@
 // Gives foreign ids the records of pooled objects, from any thread.
 //
-// A directory finds an id's slot, under one of many locks. Slots are in shards, each with the
+// An index finds an id's slot, under one of many locks. Slots are in shards, each with the
 // records of a pool, and a thread creates in its own: so two threads seldom share a cache line.
+//
+// Cache misses are most of the cost. The index has only 8 bytes for an id, so that it stays in the
+// cache, and the id itself lies beside its record, so that the two are fetched together.
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
 #include <absl/functional/function_ref.h>
 
 #include <array>
@@ -12,7 +14,7 @@
 #include <mutex>
 #include <vector>
 
-#include "foreign/home_slots.hpp"
+#include "foreign/index.hpp"
 #include "tracker/pools.hpp"
 #include "tracker/threads.hpp"
 
@@ -54,16 +56,20 @@ class IdTable {
     Life life;
     Tick tick;
   };
+  struct Cell {
+    std::uint64_t key;
+    Entry entry;
+  };
   struct alignas(64) Shard {
     SpinLock lock;
     Observer observer = Observer::of<IdTable>();
     PoolRecord* pool = nullptr;
     Relaxed<std::uint64_t> live;
-    HomeSlots slots;
+    StableArray<Cell>* cells = nullptr;  // by slot
+    Slot used = 0;
+    std::vector<Slot> spare;
     std::uint64_t removals = 0;
     std::vector<Removal> recent;  // a ring
-    std::vector<std::uint64_t>
-        keys;  // of the slots that were leased; grows under the tracker's lock
   };
 
   IdTable(Text name, bool resident);
@@ -76,9 +82,7 @@ class IdTable {
 
   const char* name() const { return name_; }
   bool resident() const { return core_.options.resident; }
-  Shard& shard_of(const Entry& entry) const {
-    return *shards_[entry.shard].load(std::memory_order_relaxed);
-  }
+  Shard& shard_of(const Entry& entry) const { return shard_at(entry.shard); }
   Shard& own_shard(const ThreadState& thread) {
     Shard* shard = shards_[number_of(thread)].load(std::memory_order_acquire);
     return shard != nullptr ? *shard : add_shard(thread);
@@ -88,14 +92,7 @@ class IdTable {
     return shard_of(entry).pool->object(entry.slot).head.get().stack;
   }
 
-  // Starts to fetch all that a call about `id` is likely to need.
-  void prefetch(std::uint64_t id) {
-    const Shard& shard = own_shard(this_thread());
-    const auto* record = shard.pool->slots->objects.find(shard.slots.home(scramble(invert(id))));
-    __builtin_prefetch(record, 1);
-    __builtin_prefetch(reinterpret_cast<void*>(reinterpret_cast<std::uintptr_t>(record) + 64), 1);
-    stripe_of(id).entries.prefetch(invert(id));
-  }
+  void prefetch(std::uint64_t id) { index_of(id).prefetch(hash_of(id)); }
 
   // `frame` is that of the runtime's outermost function.
   void add(std::uint64_t id, Entry entry, const Site& site, const void* frame);
@@ -105,25 +102,25 @@ class IdTable {
   // Calls `visit` with a live id's entry, under a lock. Returns whether the id was live.
   template <class Visit>
   bool find(std::uint64_t id, Visit visit) {
-    Stripe& stripe = stripe_of(id);
-    const std::lock_guard lock(stripe.lock);
-    const auto found = stripe.entries.find(invert(id));
-    if (found == stripe.entries.end()) return false;
-    visit(found->second);
+    Index& index = index_of(id);
+    const std::lock_guard lock(index.lock);
+    const Index::Item* found = look_up(id);
+    if (found == nullptr) return false;
+    visit(cell_at(found->value).entry);
     return true;
   }
 
   // The same, and removes the id if `approve` returns true. With a `stack`, it is remembered.
   template <class Approve>
-  bool remove_if(std::uint64_t id, const Site& site, StackId stack, Approve approve) {
-    Stripe& stripe = stripe_of(id);
-    std::unique_lock lock(stripe.lock);
-    const auto found = stripe.entries.find(invert(id));
-    if (found == stripe.entries.end()) return false;
-    const Entry entry = found->second;
-    __builtin_prefetch(&shard_of(entry).pool->object(entry.slot), 1);
+  [[gnu::flatten]] bool remove_if(std::uint64_t id, const Site& site, StackId stack,
+                                  Approve approve) {
+    Index& index = index_of(id);
+    std::unique_lock lock(index.lock);
+    const Index::Item* found = look_up(id);
+    if (found == nullptr) return false;
+    const Entry entry = cell_at(found->value).entry;
     if (!approve(entry)) return true;
-    stripe.entries.erase(found);
+    index.erase(found);
     lock.unlock();
     kill(id, entry, site, stack);
     return true;
@@ -141,28 +138,36 @@ class IdTable {
   void for_each(bool locking, absl::FunctionRef<void(std::uint64_t id, const Entry&)> visit);
 
  private:
-  static constexpr std::size_t kStripeBits = 6;
+  static constexpr std::size_t kIndexBits = 6;
   static constexpr std::size_t kShards = 8;
   static constexpr std::size_t kRecent = 4096;
 
-  struct Hash {
-    std::size_t operator()(std::uint64_t key) const { return scramble(key); }
-  };
-  struct alignas(64) Stripe {
-    SpinLock lock;
-    absl::flat_hash_map<std::uint64_t, Entry, Hash> entries;
-  };
+  using Place = std::uint32_t;  // slot * kShards + shard
 
+  Shard& shard_at(Place place) const {
+    return *shards_[place % kShards].load(std::memory_order_relaxed);
+  }
+  Cell& cell_at(Place place) const { return (*shard_at(place).cells)[place / kShards]; }
   static unsigned number_of(const ThreadState& thread) {
     return static_cast<unsigned>(std::countr_zero(thread.bit)) % kShards;
   }
-  Stripe& stripe_of(std::uint64_t id) {
-    return stripes_[scramble(invert(id)) >> (64 - kStripeBits)];
+  static std::uint32_t hash_of(std::uint64_t id) {
+    return static_cast<std::uint32_t>(scramble(id));
+  }
+  Index& index_of(std::uint64_t id) { return indexes_[scramble(id) >> (64 - kIndexBits)]; }
+  // Needs the lock of the id's index.
+  Index::Item* look_up(std::uint64_t id) {
+    return index_of(id).find(hash_of(id), [&](Place place) {
+      const char* record = reinterpret_cast<char*>(&shard_at(place).pool->object(place / kShards));
+      __builtin_prefetch(record, 1);
+      __builtin_prefetch(record + sizeof(ObjectRecord) - 1, 1);
+      return cell_at(place).key == invert(id);
+    });
   }
   TENURE_COLD Shard& add_shard(const ThreadState& thread);
-  void kill(std::uint64_t id, const Entry& entry, const Site& site, StackId stack = 0);
+  void kill(std::uint64_t id, const Entry& entry, const Site& site, StackId stack = 0) const;
 
-  std::array<Stripe, 1 << kStripeBits> stripes_;
+  std::array<Index, 1 << kIndexBits> indexes_;
   std::array<std::atomic<Shard*>, kShards> shards_{};
   PoolCore core_;
   const char* name_;

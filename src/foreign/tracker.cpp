@@ -54,12 +54,12 @@ void hear_use(const Shard& shard) {
 void tell_lease(Story& story, const Shard& shard, const LeaseEntry& lease) {
   const Slot slot = lease.slot;
   std::string remark = ", on an id that the tracker does not know";
-  if (slot < shard.keys.size()) {
+  if (slot != kNoSlot) {
     const ObjectRecord::Head head = shard.pool->object(slot).head;
     const std::string label = (head.flags & capture::kNoted) != 0
                                   ? printable(shard.pool->slots->notes[slot].label.view())
                                   : "";
-    const std::uint64_t id = IdTable::invert(shard.keys[slot]);
+    const std::uint64_t id = IdTable::invert((*shard.cells)[slot].key);
     remark = absl::StrFormat(", on id %s%s (created at %s)",
                              id >> 32 == 0 ? std::to_string(id) : absl::StrFormat("%#x", id),
                              label.empty() ? "" : " \"" + label + "\"",
@@ -68,21 +68,24 @@ void tell_lease(Story& story, const Shard& shard, const LeaseEntry& lease) {
   story.place("lease opened at", intern_site(lease.site.get()), remark);
 }
 
-// Reports the open leases on one id or, with none, on any.
+// The open leases on one id or, with none, on any.
+void for_each_lease(const IdTable& table, const Entry* only,
+                    absl::FunctionRef<void(const Shard&, const LeaseEntry&)> visit) {
+  table.for_each_shard([&](const Shard& shard) {
+    if (only != nullptr && &shard != &table.shard_of(*only)) return;
+    find_lease(*shard.pool, only != nullptr ? only->slot : kNoSlot, [&](const LeaseEntry& lease) {
+      visit(shard, lease);
+      return false;
+    });
+  });
+}
+
+// Reports them, if there are any.
 void check_leases(const tenure_tracker& tracker, const Entry* only, Call call, const Site& site) {
   if (!tracker.ever_leased) return;
-  const auto for_each_lease = [&](const auto& visit) {
-    tracker.for_each_shard([&](const Shard& shard) {
-      if (only != nullptr && &shard != &tracker.shard_of(*only)) return;
-      find_lease(*shard.pool, only != nullptr ? only->slot : kNoSlot, [&](const LeaseEntry& lease) {
-        visit(shard, lease);
-        return false;
-      });
-    });
-  };
   std::optional<SiteId> cause;
   if (const Outermost outermost; outermost) {
-    for_each_lease([&](const Shard& /*shard*/, const LeaseEntry& lease) {
+    for_each_lease(tracker, only, [&](const Shard& /*shard*/, const LeaseEntry& lease) {
       if (!cause) cause = site_id(this_thread(), lease.site.get());
     });
   }
@@ -98,7 +101,7 @@ void check_leases(const tenure_tracker& tracker, const Entry* only, Call call, c
                              : "An id is being destroyed while it is leased.");
     story.call(closes ? Call::cleared : call, site);
     std::size_t count = 0;
-    for_each_lease([&](const Shard& shard, const LeaseEntry& lease) {
+    for_each_lease(tracker, only, [&](const Shard& shard, const LeaseEntry& lease) {
       if (++count <= kMostLeasesShown) tell_lease(story, shard, lease);
     });
     if (count > kMostLeasesShown) story.say("and %d more leases", count - kMostLeasesShown);
@@ -174,9 +177,9 @@ void tenure_destroyed(tenure_tracker* tracker, uint64_t id, TENURE_SITE) {
   }
   const Outermost outermost;
   if (!outermost) return;
+  tracker->prefetch(id);
   // Many an id is the address of a block, which is about to be freed.
   __builtin_prefetch(reinterpret_cast<const void*>(id - 8));
-  tracker->prefetch(id);
   if (!tracker->remove_if(id, site, 0, [](const Entry&) { return true; })) {
     tracker->count_unknown();
   }
@@ -226,12 +229,7 @@ tenure_lease* tenure_lease_begin(tenure_tracker* tracker, uint64_t id, TENURE_SI
   const Site site = site_of(file, line, function);
   if (!tracker->ever_leased) tracker->ever_leased = true;
   Ticket ticket;
-  const bool known = edit(*tracker, id, [&](Shard& shard, const Entry& entry) {
-    if (entry.slot >= shard.keys.size()) {
-      const TrackerLock lock;
-      shard.keys.resize(2 * std::size_t{entry.slot} + 1);
-    }
-    shard.keys[entry.slot] = IdTable::invert(id);
+  const bool known = edit(*tracker, id, [&](const Shard& shard, const Entry& entry) {
     hear_use(shard);
     ticket = shard.observer.lease(entry.slot, Call::lease, site);
   });

@@ -4,6 +4,8 @@
 #include <deque>
 #include <list>
 #include <map>
+#include <random>
+#include <set>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -128,6 +130,24 @@ TEST(Tracker, CountsIdsThatItDoesNotKnow) {
   EXPECT_EQ(tracker.stats().unknown, TENURE_TRACKING ? 3 : 0);
   tracker.cleared();
   EXPECT_EQ(tracker.stats().live, 0);
+}
+
+TEST(Tracker, AgreesWithASetOfManyIds) {
+  const Tracker tracker{"ids"};
+  std::set<std::uint64_t> live;
+  std::uint64_t unknown = 0;
+  std::mt19937_64 random(1);
+  for (int i = 1; i <= 100'000; ++i) {
+    const std::uint64_t id = random() % 5000;
+    const bool creates = random() % 2 == 0;
+    creates ? tracker.created(id) : tracker.destroyed(id);
+    if (creates ? !live.insert(id).second : live.erase(id) == 0) ++unknown;
+    if (i % 30'000 != 0) continue;
+    tracker.cleared();
+    live.clear();
+  }
+  EXPECT_EQ(tracker.stats().live, TENURE_TRACKING ? live.size() : 0);
+  EXPECT_EQ(tracker.stats().unknown, TENURE_TRACKING ? unknown : 0);
 }
 
 static_assert(TENURE_TRACKING ||

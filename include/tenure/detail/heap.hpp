@@ -58,7 +58,7 @@ class HeapRef {
   TENURE_API void give_back(const Allocator& upstream, void* block, std::size_t bytes,
                             std::size_t alignment) const;
 
-  Heap* heap_;
+  Heap* heap_ = nullptr;
 };
 #else
 // NOLINTBEGIN(readability-convert-member-functions-to-static, readability-named-parameter)
