@@ -31,6 +31,6 @@ void frames(benchmark::State& state) {
   }
   state.counters["longest_ms"] = longest.count();
 }
-BENCHMARK(frames)->Iterations(10'000);
+BENCHMARK(frames)->Iterations(5'000);
 
 }  // namespace

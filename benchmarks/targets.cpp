@@ -35,10 +35,12 @@ nlohmann::json results_of(const std::string& command) {
 }
 
 // In nanoseconds of CPU time for each operation.
-void time_operations(const std::string& program, const std::string& filter) {
+void time_operations(const std::string& program, const std::string& filter, int repetitions) {
   const std::string command = "./operations_" + program + " --benchmark_filter='" + filter +
-                              "' --benchmark_min_time=0.02 --benchmark_enable_random_interleaving";
+                              "' --benchmark_repetitions=" + std::to_string(repetitions) +
+                              " --benchmark_min_time=0.02 --benchmark_enable_random_interleaving";
   for (const auto& result : results_of(command)) {
+    if (result.at("run_type") != "iteration") continue;
     keep(program + " " + result.at("name").get<std::string>(),
          1e9 / result.at("items_per_second").get<double>());
   }
@@ -116,11 +118,14 @@ void print_targets() {
 
 int main(int count, char** arguments) try {
   if (count != 2) throw std::runtime_error("usage: bench_targets COMPILER_COMMAND");
+  const std::string targeted = "^(churn|lookup)/(floor|pool)/64/100000$";
   for (int round = 1; round <= kRounds; ++round) {
     std::fprintf(stderr, "round %d of %d\n", round, kRounds);
-    time_operations("release_O2", ".");
-    time_operations("debug_O2", ".");
-    time_operations("release_O0", "^(churn|lookup)/.*/64/100000$");
+    for (const char* program : {"release_O2", "debug_O2"}) {
+      if (round % 2 == 0) time_operations(program, ".", 1);
+      time_operations(program, targeted + "|^deep_churn", 4);
+    }
+    time_operations("release_O0", targeted, 4);
     time_frames("off");
     time_frames("frames.tenure");
     time_include(arguments[1], "<vector>", "");

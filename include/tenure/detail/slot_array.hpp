@@ -34,11 +34,13 @@ class SlotArray {
 
   explicit operator bool() const { return static_cast<bool>(block_); }
   TENURE_INLINE void* base() const { return block_.data(); }
-  TENURE_INLINE T* at(std::size_t slot) const { return at(block_.data(), slot); }
+  TENURE_INLINE T* at(std::size_t slot) const {
+    TENURE_ASSUME(static_cast<Cell*>(block_.data()) + slot !=
+                  nullptr);  // a lease of it is not empty
+    return reinterpret_cast<T*>(static_cast<Cell*>(block_.data()) + slot);
+  }
   TENURE_INLINE static T* at(void* base, std::size_t slot) {
-    T* object = reinterpret_cast<T*>(static_cast<Cell*>(base) + slot);
-    TENURE_ASSUME(object != nullptr);  // so that a test of the lease is the test of the handle
-    return object;
+    return reinterpret_cast<T*>(static_cast<Cell*>(base) + slot);
   }
   Storage storage(std::size_t slots) const {
     return {static_cast<char*>(base()), slots, sizeof(T), sizeof(Cell)};
