@@ -29,3 +29,8 @@ add_executable(bench_foreign EXCLUDE_FROM_ALL foreign.cpp)
 target_compile_options(bench_foreign PRIVATE -O2)
 target_link_libraries(bench_foreign PRIVATE tenure::debug)
 add_dependencies(bench bench_foreign)
+
+add_executable(many_stacks EXCLUDE_FROM_ALL many_stacks.cpp)
+target_compile_options(many_stacks PRIVATE -O0 -g)
+target_link_libraries(many_stacks PRIVATE tenure::debug)
+add_dependencies(bench many_stacks leakreport)

@@ -172,11 +172,10 @@ class Binary {
   std::string function_name(Dwarf_Die& die, Dwarf_Addr address) {
     const char* mangled = text_of(die, DW_AT_linkage_name);
     if (mangled == nullptr) mangled = text_of(die, DW_AT_MIPS_linkage_name);
-    if (mangled != nullptr) return demangle(mangled);
-    std::string name = qualified_name(die);
-    if (dwarf_tag(&die) != DW_TAG_subprogram) return name;
-    const std::string symbol = symbol_at(address);
-    return symbol.empty() ? name : symbol;
+    std::string name = mangled != nullptr ? demangle(mangled) : "";
+    if (name.empty() && dwarf_tag(&die) == DW_TAG_subprogram) name = symbol_at(address);
+    // The demangler does not know every name: a lambda with template parameters defeats it.
+    return name.empty() || name.starts_with("_Z") ? qualified_name(die) : name;
   }
 
   // libdwfl's search is linear.

@@ -42,6 +42,11 @@ void with_lambda() {
   call();                                                     // lambda: call
 }
 
+void with_template_lambda() {
+  []<int... Numbers>(std::integer_sequence<int, Numbers...>) { make("pack"); }
+  (std::make_integer_sequence<int, 2>());
+}
+
 __attribute__((noinline)) void descend(int depth) {
   if (depth == 0) return make("recursion");  // recursion
   descend(depth - 1);
@@ -80,6 +85,7 @@ int main() {
   game::Spawner<int>() << 1;                                 // main: operator
   game::with_lambda();                                       // main: lambda
   for (const int depth : {1, 7, 500}) game::descend(depth);  // main: recursion
+  game::with_template_lambda();
   game::run_fiber(game::fiber_main);
   std::thread(game::in_thread).join();
   game::run_with_junk();

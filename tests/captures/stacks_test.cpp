@@ -87,6 +87,8 @@ TEST_P(Builds, EveryKindOfFunctionHasItsNameAndLine) {
   EXPECT_THAT(stacks("lambda"), ElementsAre(make + frame("game::with_lambda::(lambda)", "lambda") +
                                             frame("game::with_lambda", "lambda: call") +
                                             frame("main", "main: lambda")));
+  EXPECT_THAT(stacks("pack"),
+              ElementsAre(testing::HasSubstr("game::with_template_lambda::(lambda)")));
   EXPECT_THAT(stacks("thread"), ElementsAre(make + frame("game::in_thread", "thread")));
   EXPECT_THAT(stacks("fiber"), ElementsAre(make + frame("game::in_fiber", "fiber") +
                                            frame("game::fiber_main", "fiber: main")));
