@@ -1,7 +1,7 @@
 // What tracking a block costs through the Tracker, the C API and the wrappers, beside heaptrack.
 //
 // With no arguments it runs itself for each way of tracking, in turns, and prints the targets. With
-// a way and a number of threads it prints the nanoseconds for one free and one allocation.
+// a way, a number of threads and a pattern it prints the nanoseconds for a free and an allocation.
 #include <algorithm>
 #include <array>
 #include <barrier>
@@ -27,7 +27,7 @@ constexpr std::size_t kPairs = 2'000'000;
 constexpr std::size_t kBytes = 64;
 constexpr int kStacks = 20;
 constexpr int kDepth = 12;
-constexpr int kRounds = 7;
+constexpr int kRounds = 5;
 
 // Every way gets its memory from malloc.
 struct Malloc {
@@ -91,7 +91,7 @@ constexpr auto stacks(std::integer_sequence<int, Stack...> /*numbers*/) {
 }
 
 template <class Way>
-double time_pairs(unsigned threads) {
+double time_pairs(unsigned threads, bool in_order) {
   static constexpr auto replacers = stacks<Way>(std::make_integer_sequence<int, kStacks>());
   using Clock = std::chrono::steady_clock;
   Way way;
@@ -103,8 +103,8 @@ double time_pairs(unsigned threads) {
     for (void*& block : blocks) replacers[random() % kStacks](way, block);
     meeting.arrive_and_wait();
     for (std::size_t i = 0; i < kPairs / threads; ++i) {
-      const auto number = static_cast<std::uint32_t>(random());
-      replacers[i % kStacks](way, blocks[number % blocks.size()]);
+      const std::size_t victim = (in_order ? i : random()) % blocks.size();
+      replacers[in_order ? 0 : i % kStacks](way, blocks[victim]);
     }
     meeting.arrive_and_wait();
     for (void* block : blocks) way.give(block);
@@ -115,7 +115,7 @@ double time_pairs(unsigned threads) {
   return std::chrono::duration<double, std::nano>(meetings[1] - meetings[0]).count() / kPairs;
 }
 
-const std::map<std::string, double (*)(unsigned)> kWays = {
+const std::map<std::string, double (*)(unsigned, bool)> kWays = {
     {"malloc", time_pairs<Malloc>},
     {"Tracker", time_pairs<WithTracker>},
     {"tenure.h", time_pairs<WithC>},
@@ -131,10 +131,10 @@ double time_of(const std::string& command) {
   return time;
 }
 
-void print_targets(const std::string& self) {
+void print_targets(const std::string& self, const std::string& pattern, const char* title) {
   std::map<std::string, double> best;
   const auto keep = [&](const std::string& name, const std::string& command) {
-    const double time = time_of(command);
+    const double time = time_of(command + " " + pattern);
     best[name] = std::min(best.try_emplace(name, time).first->second, time);
   };
   for (int round = 0; round < kRounds; ++round) {
@@ -145,7 +145,8 @@ void print_targets(const std::string& self) {
       }
     }
   }
-  std::printf("\nNanoseconds for a free and an allocation, with 100,000 live and 12 frames\n\n");
+  std::printf("\nNanoseconds for a free and an allocation, with 100,000 live and 12 frames: %s\n\n",
+              title);
   std::printf("%-18s %7.1f\n%-18s %7.1f\n", "malloc", best["malloc 1"], "under heaptrack",
               best["heaptrack"]);
   std::printf("%-26s %24s %36s\n", "", "faster, at least 3x", "two threads, at most 1x");
@@ -163,12 +164,14 @@ void print_targets(const std::string& self) {
 
 int main(int count, char** arguments) try {
   if (count == 1) {
-    print_targets("'" + std::string(arguments[0]) + "'");
-  } else if (count == 3 && kWays.contains(arguments[1]) && std::atoi(arguments[2]) > 0) {
+    const std::string self = "'" + std::string(arguments[0]) + "'";
+    print_targets(self, "random", "random blocks, 20 stacks");
+    print_targets(self, "ordered", "the oldest block, 1 stack");
+  } else if (count == 4 && kWays.contains(arguments[1]) && std::atoi(arguments[2]) > 0) {
     const auto threads = static_cast<unsigned>(std::atoi(arguments[2]));
-    std::printf("%.1f\n", kWays.at(arguments[1])(threads));
+    std::printf("%.1f\n", kWays.at(arguments[1])(threads, std::string(arguments[3]) == "ordered"));
   } else {
-    throw std::runtime_error("usage: bench_foreign [WAY THREADS]");
+    throw std::runtime_error("usage: bench_foreign [WAY THREADS random|ordered]");
   }
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());

@@ -85,7 +85,7 @@ void IdTable::for_each_shard(absl::FunctionRef<void(Shard&)> visit) const {
 [[gnu::flatten, gnu::noinline]] void IdTable::kill(std::uint64_t id, const Entry& entry,
                                                    const Site& site, StackId stack) const {
   ThreadState& thread = this_thread();
-  const SiteId where = site_id(thread, site);
+  const SiteId where = site.line() != 0 ? site_id(thread, site) : SiteId{0};
   Shard& shard = shard_of(entry);
   const std::lock_guard lock(shard.lock);
   if (stack != 0) {
