@@ -77,6 +77,8 @@ struct Ledger {
   // hold at once and in all.
   Relaxed<Tick> since;
   Relaxed<std::uint64_t> created_before, limit, handles;
+
+  char apart[64];  // keeps the counts off the cache line that another thread reads the next id from
 };
 
 // What has become of the objects of one ledger that were created through one call stack.
