@@ -5,7 +5,7 @@
 targets=(debug release capture options arena foreign)
 # Tracing comparisons costs more than it gives where there are no magic numbers to guess.
 flags='-O1 -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all'
-flags+=' -fno-sanitize-coverage=trace-cmp'
+flags+=' -fno-sanitize-coverage=trace-cmp -DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION'
 export UBSAN_OPTIONS=${UBSAN_OPTIONS-print_stacktrace=1}
 
 # [flags=...] build DIRECTORY TARGET...

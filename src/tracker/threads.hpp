@@ -41,8 +41,14 @@ struct LeaseEntry : OpenLease {
   SharedSite site;
 };
 
+#if defined(FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION)
+constexpr std::size_t kLeasesInTable = 2;  // so that the rest of them are common
+#else
+constexpr std::size_t kLeasesInTable = 32;
+#endif
+
 struct ThreadState {
-  std::array<LeaseEntry, 32> leases;
+  std::array<LeaseEntry, kLeasesInTable> leases;
   Relaxed<std::uint32_t> leases_used;  // the entries from here on are free
   std::uint64_t bit = 0;               // stands for this thread, and every 64th after it
   Relaxed<ScopeId> entered;
