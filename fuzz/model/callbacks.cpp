@@ -1,5 +1,6 @@
 // Whatever a pool calls, it calls on behalf of the innermost call, which must have a reason for it.
 #include <algorithm>
+#include <set>
 
 #include "model/model.hpp"
 
@@ -11,6 +12,12 @@ constexpr std::size_t kLargestBlock = 1 << 17;
 bool names(std::string_view message, const Site& place) {
   const std::string text = std::string(" ") + place.file() + ":" + std::to_string(place.line());
   return place.line() == 0 || message.find(text) != std::string_view::npos;
+}
+
+std::size_t distinct_places(const Fault& fault) {
+  std::set<std::pair<std::string_view, unsigned>> places;
+  for (const Site& place : fault.places) places.emplace(place.file(), place.line());
+  return places.size();
 }
 
 bool is_spared_by(const Call& call, const Object* object) {
@@ -141,8 +148,7 @@ void Model::on_violation(const Violation& violation) {
                                [&](const Site& place) { return names(violation.message, place); });
   };
   // The message that names the most is the least likely to stand for another.
-  std::ranges::stable_sort(call.due, std::greater(),
-                           [](const Fault& f) { return f.places.size(); });
+  std::ranges::stable_sort(call.due, std::greater(), distinct_places);
   if (const auto due = std::ranges::find_if(call.due, matches); due != call.due.end()) {
     call.due.erase(due);
   } else {
