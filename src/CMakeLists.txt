@@ -29,16 +29,10 @@ if(TENURE_SHARED)
 else()
   add_library(tenure_runtime STATIC)
 endif()
-target_sources(tenure_runtime PRIVATE
-  $<TARGET_OBJECTS:tenure_symbols>
-  capture/writer.cpp
-  foreign/heap.cpp foreign/id_table.cpp foreign/tracker.cpp
+file(GLOB sources CONFIGURE_DEPENDS foreign/*.cpp tracker/*.cpp)
+target_sources(tenure_runtime PRIVATE $<TARGET_OBJECTS:tenure_symbols> capture/writer.cpp ${sources}
   platform/linux_process.cpp platform/posix_files.cpp platform/posix_signals.cpp
-  platform/sanitizers.cpp
-  tracker/census.cpp tracker/changes.cpp tracker/leases.cpp tracker/objects.cpp tracker/options.cpp
-  tracker/pools.cpp tracker/recorder.cpp tracker/records.cpp tracker/scopes.cpp
-  tracker/slot_memory.cpp tracker/stacks.cpp tracker/start.cpp tracker/stories.cpp tracker/story.cpp
-  tracker/sync.cpp tracker/threads.cpp tracker/timeline.cpp tracker/violations.cpp)
+  platform/sanitizers.cpp)
 tenure_internal(tenure_runtime)
 target_compile_definitions(tenure_runtime PRIVATE TENURE_DEBUG=1)
 # The writer reads records as they change, which is a race to ThreadSanitizer.
@@ -47,10 +41,7 @@ target_link_libraries(tenure_runtime PRIVATE absl::time PkgConfig::libdw Threads
 set_target_properties(tenure_runtime PROPERTIES
   OUTPUT_NAME tenure-runtime SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 
-add_library(tenure_analysis STATIC
-  $<TARGET_OBJECTS:tenure_symbols>
-  capture/reader.cpp
-  analysis/evidence.cpp analysis/forecast.cpp analysis/group.cpp analysis/moments.cpp analysis/population.cpp
-  analysis/verdict.cpp)
+file(GLOB sources CONFIGURE_DEPENDS analysis/*.cpp)
+add_library(tenure_analysis STATIC $<TARGET_OBJECTS:tenure_symbols> capture/reader.cpp ${sources})
 tenure_internal(tenure_analysis)
 target_link_libraries(tenure_analysis PRIVATE PkgConfig::libdw ZLIB::ZLIB)

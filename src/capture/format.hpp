@@ -59,6 +59,8 @@ enum ObjectFlag : std::uint8_t {
   kNoted = 4,      // has a label, bytes or a due date
   kDead = 8,       // died before the last frame, and is here to show the time before a tidy exit
   kDiedLast = 16,  // died after the last frame
+  kUnconstructed = 32,  // allocate() has handed out its handle, and construct() has yet to come
+  kWaiting = 64,        // destroy_later() has killed it, and flush() has yet to come
 };
 
 enum PoolFlag : unsigned {
