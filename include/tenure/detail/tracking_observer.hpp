@@ -95,6 +95,7 @@ class Observer {
 
  private:
   friend class Change;
+  friend class Holder;
 
   constexpr explicit Observer(const char* handle_type) : handle_type_(handle_type) {}
   TENURE_API static OpenLease* open(PoolRecord* pool, Slot slot, Call call, const Site& site);
