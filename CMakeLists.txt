@@ -21,6 +21,7 @@ target_include_directories(tenure_release INTERFACE
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 
 if(TENURE_RUNTIME)
+  include(cmake/dependencies.cmake)
   add_subdirectory(src)
   add_subdirectory(tools/leakreport)
 
