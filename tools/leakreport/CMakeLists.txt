@@ -1,10 +1,3 @@
-find_package(CLI11 CONFIG REQUIRED)
-find_package(nlohmann_json CONFIG REQUIRED)
-find_package(ZLIB REQUIRED)
-if(NOT TARGET absl::strings)
-  find_package(absl CONFIG REQUIRED)
-endif()
-
 add_subdirectory(page)
 
 # All but the command line, so that a fuzzer can call it.
