@@ -60,8 +60,12 @@ enum ObjectFlag : std::uint8_t {
   kDead = 8,       // died before the last frame, and is here to show the time before a tidy exit
   kDiedLast = 16,  // died after the last frame
   kUnconstructed = 32,  // allocate() has handed out its handle, and construct() has yet to come
-  kWaiting = 64,        // destroy_later() has killed it, and flush() has yet to come
+  kWaiting = 64,        // destroy_later() has killed it, and left it to wait for flush()
+  kCounted = 128,       // it lives while a counted reference names it
 };
+
+// What an object may be waiting for.
+enum Chore : std::size_t { kCollect, kFlush, kConstruct, kChores };
 
 enum PoolFlag : unsigned {
   kResident = 1,

@@ -57,7 +57,7 @@ void count_survivors(ScopeId scope, const CensusSink& sink) {
         const ObjectRecord object = slots.objects[slot];
         if (!object.is_live() || !counts(object.scope)) continue;
         const StackRecord& stack = records.stacks[object.head.get().stack];
-        if ((object.head.get().flags & capture::kKept) == 0 && !stack.ledger->resident) {
+        if (!object.has(capture::kKept) && !stack.ledger->resident) {
           tally.add(stack, 1);
         }
       }

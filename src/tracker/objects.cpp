@@ -1,4 +1,5 @@
-// What the program says about objects, and the graves of those that may be missed.
+// What the program says about objects, what they wait for, and the graves of those that may be
+// missed.
 #include "tracker/objects.hpp"
 
 #include "tracker/pools.hpp"
@@ -10,20 +11,54 @@ template <class Edit>
 void annotate(SlotRecords& slots, Slot slot, Edit edit) {
   const sanitizers::Unseen unseen;
   Note& note = slots.notes.ensure(slot);
-  if ((slots.objects[slot].head.get().flags & capture::kNoted) == 0) {
+  if (!slots.objects[slot].has(capture::kNoted)) {
     note.bytes = note.due = note.label.size = 0;
   }
   edit(note);
   slots.objects[slot].add_flags(capture::kNoted);
 }
 
+void end_wait(const ObjectRecord& object, capture::Chore chore, Tick since) {
+  const Tick now = records.clock.now;
+  Ledger& ledger = *records.stacks[object.head.get().stack].ledger;
+  ledger.services[chore].note(now, records.clock.between(since, now));
+}
+
 }  // namespace
+
+void record_request(SlotRecords& slots, Slot slot) {
+  slots.ties.ensure(slot).flushed = 0;
+  std::atomic_thread_fence(std::memory_order_release);
+  slots.objects[slot].add_flags(capture::kWaiting);
+}
+
+void record_flush(SlotRecords& slots, Slot slot) {
+  const ObjectRecord& object = slots.objects[slot];
+  if (!object.has(capture::kWaiting)) return;
+  slots.ties[slot].flushed = records.clock.now;
+  end_wait(object, capture::kFlush, object.last_event);
+}
+
+void record_construction(SlotRecords& slots, Slot slot) {
+  ObjectRecord& object = slots.objects[slot];
+  if (!object.has(capture::kUnconstructed)) return;
+  ObjectRecord::Head head = object.head;
+  head.flags ^= capture::kUnconstructed;
+  object.head = head;
+  object.use(records.clock.now);
+  end_wait(object, capture::kConstruct, object.born);
+}
+
+void record_collection(SlotRecords& slots, Slot slot) {
+  const ObjectRecord& object = slots.objects[slot];
+  if (object.has(capture::kCounted)) end_wait(object, capture::kCollect, slots.ties[slot].released);
+}
 
 void bury(const SlotRecords& slots, Slot slot) {
   const sanitizers::Unseen unseen;
   const std::size_t grave = records.burials++ % kMostGraves;
   records.graves.objects.ensure(grave) = slots.objects[slot];
-  if ((slots.objects[slot].head.get().flags & capture::kNoted) != 0) {
+  if (slots.objects[slot].has(capture::kNoted)) {
     records.graves.notes.ensure(grave) = slots.notes[slot];
   }
 }

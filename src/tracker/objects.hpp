@@ -10,6 +10,13 @@ namespace tenure::detail {
 
 TENURE_COLD void bury(const SlotRecords& slots, Slot slot);
 
+// Just after record_death(), for an object that destroy_later() leaves waiting.
+void record_request(SlotRecords& slots, Slot slot);
+// These three end an object's wait, and do nothing if it is not of the kind that has one.
+void record_flush(SlotRecords& slots, Slot slot);
+void record_construction(SlotRecords& slots, Slot slot);
+void record_collection(SlotRecords& slots, Slot slot);
+
 // Runs `update`, which changes a stack's counts, after bringing its series up to date.
 template <class Update>
 TENURE_OUTLINE void prepare_and_update(StackRecord& stack, Tick now, Update update) {

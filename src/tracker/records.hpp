@@ -58,6 +58,25 @@ struct ModuleRecord {
   const char* build_id;  // in hexadecimal
 };
 
+// How promptly one chore has been done.
+struct Service {
+  void note(Tick now, Tick wait) {
+    if (last != now) {
+      if (occasions == 0) first = now;
+      occasions = occasions + 1;
+      longest_earlier = std::max(longest_earlier.get(), longest_last.get());
+      longest_last = 0;
+      last = now;
+    }
+    if (wait > longest_last) longest_last = wait;
+  }
+
+  Relaxed<Tick> first, last;
+  Relaxed<std::uint32_t> occasions;  // the ticks in which it was done for any object
+  // The longest waits that it ended. The last tick is kept apart, as it may be the shutdown.
+  Relaxed<Tick> longest_earlier, longest_last;
+};
+
 // The totals of the pools that have had one name. A pool has its ledger to itself, and so needs no
 // lock, unless many of that name exist at once.
 struct Ledger {
@@ -77,6 +96,8 @@ struct Ledger {
   // hold at once and in all.
   Relaxed<Tick> since;
   Relaxed<std::uint64_t> created_before, limit, handles;
+
+  std::array<Service, capture::kChores> services;
 
   char apart[64];  // keeps the counts off the cache line that another thread reads the next id from
 };
@@ -114,7 +135,8 @@ struct ObjectRecord {
     std::uint32_t visit_gap : 8;    // a bucket: from the visit before the last to `last_event`
   };
 
-  bool is_live() const { return head.get().stack != 0 && (head.get().flags & capture::kDead) == 0; }
+  bool has(capture::ObjectFlag flag) const { return (head.get().flags & flag) != 0; }
+  bool is_live() const { return head.get().stack != 0 && !has(capture::kDead); }
   void add_flags(std::uint8_t flags) {
     const auto bits = [](Head from) { return std::bit_cast<std::uint32_t>(from); };
     head = std::bit_cast<Head>(bits(head) | bits({0, flags}));
@@ -144,10 +166,19 @@ struct Note {
   Label label;
 };
 
+// More about an object that has the flag kCounted or kWaiting.
+struct Ties {
+  Relaxed<Tick> released;   // when a reference to it was last dropped, or else its birth
+  Relaxed<Tick> forgotten;  // the same, for references whose records were not kept
+  Relaxed<Tick> flushed;    // 0 until it is destructed
+  std::uint32_t serial;     // differs from that of the slot's earlier counted objects
+};
+
 // The records of one pool's slots. When the pool dies they stay until another pool takes them over.
 struct SlotRecords {
   StableArray<ObjectRecord> objects;
   StableArray<Note> notes;
+  StableArray<Ties> ties;
   std::atomic<std::size_t> size;
 };
 
