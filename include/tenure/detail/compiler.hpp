@@ -6,12 +6,24 @@
 // TENURE_INLINE    inlined even at -O0, where layers of tiny calls would be most of the cost
 // TENURE_OUTLINE   a call, so that its caller's usual path stays short
 // TENURE_COLD      kept away from the hot path
+// TENURE_BORROWED  the result points into *this: keeping it from a temporary draws a warning
 // TENURE_ASSUME    tells the optimiser something that is true
 // TENURE_API       defined by the runtime library
 // TENURE_ONE_COPY  one variable for the process, even in libraries built with hidden visibility.
 //                  It is weak, not inline, as g++ never unloads a library with an inline variable.
-#if defined(__GNUC__)
+#if defined(__clang__)
+// Without nodebug, gdb's step and next stop several times on a line that leases.
+#define TENURE_INLINE __attribute__((always_inline, nodebug)) inline
+#define TENURE_BORROWED [[clang::lifetimebound]]
+#elif defined(__GNUC__)
 #define TENURE_INLINE __attribute__((always_inline)) inline
+#define TENURE_BORROWED
+#else
+#define TENURE_INLINE inline
+#define TENURE_BORROWED
+#endif
+
+#if defined(__GNUC__)
 #define TENURE_OUTLINE __attribute__((noinline))
 #define TENURE_COLD __attribute__((cold, noinline))
 #define TENURE_API __attribute__((visibility("default")))
@@ -19,7 +31,6 @@
 #else
 #include <atomic>
 #include <bit>
-#define TENURE_INLINE inline
 #define TENURE_OUTLINE
 #define TENURE_COLD
 #define TENURE_API
