@@ -1,11 +1,3 @@
-find_package(Threads REQUIRED)
-find_package(ZLIB REQUIRED)
-if(NOT TARGET absl::strings)
-  find_package(absl CONFIG REQUIRED)
-endif()
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(libdw REQUIRED IMPORTED_TARGET libdw)
-
 # Code that is optimised whatever the build type, and exports only what it marks.
 function(tenure_internal target)
   target_compile_options(${target} PRIVATE -O2 -fexceptions -frtti)
