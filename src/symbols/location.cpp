@@ -9,8 +9,6 @@
 namespace tenure::symbols {
 namespace {
 
-std::string_view base_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
-
 bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> prefixes) {
   return std::ranges::any_of(prefixes, [&](std::string_view p) { return text.starts_with(p); });
 }
@@ -27,6 +25,8 @@ bool is_plumbing(const Location& frame) {
 }
 
 }  // namespace
+
+std::string_view base_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 
 std::string Location::place() const {
   return file.empty() ? absl::StrFormat("%s+%#x", std::string(base_name(module)), offset)

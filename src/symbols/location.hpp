@@ -21,6 +21,9 @@ struct Location {
   std::string place() const;
 };
 
+// A path without its directories.
+std::string_view base_name(std::string_view path);
+
 // A demangled function without its return type, parameters and template arguments. A lambda is
 // named by the function around it.
 std::string plain_name(std::string_view function);

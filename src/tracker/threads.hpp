@@ -47,6 +47,8 @@ constexpr std::size_t kLeasesInTable = 2;  // so that the rest of them are commo
 constexpr std::size_t kLeasesInTable = 32;
 #endif
 
+struct HolderCache;
+
 struct ThreadState {
   std::array<LeaseEntry, kLeasesInTable> leases;
   Relaxed<std::uint32_t> leases_used;  // the entries from here on are free
@@ -57,6 +59,7 @@ struct ThreadState {
   CallStack stack;
   Memo<SiteId, 256> known_sites;
   Memo<StackRecord*, 4096> known_stacks;
+  HolderCache* holders = nullptr;  // from its first counted reference on
   std::unique_ptr<char[]> signal_stack;
 };
 
