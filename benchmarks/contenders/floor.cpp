@@ -1,10 +1,10 @@
-// The yardstick for benchmarks: the least work that a checked handle pool can do. It has a fixed
-// capacity, holds trivial types only, and neither retires slots nor tells pools apart.
-#pragma once
-
-#include <cstdint>
-#include <cstdlib>
+// The yardstick: the least work that a checked handle pool can do. It has a fixed capacity, and
+// neither retires slots, nor tells pools apart, nor lets a constructor or destructor call back.
 #include <new>
+
+#include "operations.hpp"
+
+namespace {
 
 template <class T>
 class Floor {
@@ -48,16 +48,23 @@ class Floor {
   void destroy(Handle h) {
     if (!get(h)) return;
     ++generations_[h.index];
+    objects_[h.index].~T();
     const std::uint32_t word = h.index / 64;
     if (occupied_[word] == ~0ULL) roomy_[roomy_count_++] = word;
     occupied_[word] &= ~(1ULL << h.index % 64);
   }
 
-  template <class Visit>
-  void each(Visit visit) {
+  BENCH_INLINE std::uint64_t read(Handle h) {
+    const T* object = get(h);
+    return object != nullptr ? object->words[0] : 0;
+  }
+
+  std::uint64_t sum(const std::vector<Handle>& /*live*/) {
+    std::uint64_t total = 0;
     for (std::uint32_t word = 0; word < words_; ++word)
       for (std::uint64_t bits = occupied_[word]; bits != 0; bits &= bits - 1)
-        visit(objects_[word * 64 + static_cast<std::uint32_t>(__builtin_ctzll(bits))]);
+        total += objects_[word * 64 + static_cast<std::uint32_t>(__builtin_ctzll(bits))].words[0];
+    return total;
   }
 
  private:
@@ -73,3 +80,7 @@ class Floor {
   std::uint32_t* roomy_;  // a stack of the bitmap words that have a free slot
   std::uint32_t roomy_count_ = 0;
 };
+
+}  // namespace
+
+int main(int /*count*/, char** words) { Arguments(words).choose({{"floor", operations<Floor>}}); }

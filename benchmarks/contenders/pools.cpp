@@ -1,0 +1,28 @@
+#include "operations.hpp"
+#include "tenure/pool.hpp"
+
+namespace {
+
+template <class T>
+struct InPool {
+  using Handle = tenure::Handle<T>;
+
+  explicit InPool(std::uint32_t count) { pool.reserve(count); }
+  BENCH_INLINE Handle create(const T& value) { return pool.create(value); }
+  BENCH_INLINE void destroy(Handle handle) { pool.destroy(handle); }
+  BENCH_INLINE std::uint64_t read(Handle handle) {
+    const auto object = pool.try_lease(handle);
+    return object ? object->words[0] : 0;
+  }
+  std::uint64_t sum(const std::vector<Handle>& /*live*/) {
+    std::uint64_t total = 0;
+    for (const auto [handle, object] : pool.each()) total += object.words[0];
+    return total;
+  }
+
+  tenure::Pool<T> pool{"objects"};
+};
+
+}  // namespace
+
+int main(int /*count*/, char** words) { Arguments(words).choose({{"Pool", operations<InPool>}}); }
