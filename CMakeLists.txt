@@ -3,27 +3,40 @@ project(tenure VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "Generational-handle pools that report misuse and fake leaks")
 
 option(TENURE_RUNTIME "Build the debug runtime and leakreport; OFF leaves the headers" ON)
-option(TENURE_SHARED "Build the runtime as a shared library, which plugins share with their host" ON)
+option(TENURE_LEAKREPORT "Build leakreport beside the runtime" ON)
+option(TENURE_FETCH "Download Abseil, CLI11 and nlohmann/json if they are missing" OFF)
+option(TENURE_WARNINGS "Let the compiler warn about tenure's own code" ${PROJECT_IS_TOP_LEVEL})
 option(TENURE_INSTALL "Add install rules" ${PROJECT_IS_TOP_LEVEL})
 option(TENURE_EXAMPLES "Build the examples; the game needs SDL2" OFF)
 option(TENURE_TESTS "Build the tests and the examples; needs GoogleTest" OFF)
 option(TENURE_FUZZERS "Build the fuzz targets" ${TENURE_TESTS})
-option(TENURE_BENCHMARKS "Build the benchmarks; needs Google Benchmark" OFF)
+option(TENURE_BENCHMARKS "Build the benchmarks; needs plf::colony and mimalloc" OFF)
 
-include(GNUInstallDirs)
 set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_UNITY_BUILD OFF)  # files have private names in common
 
 add_library(tenure_release INTERFACE)
 add_library(tenure::release ALIAS tenure_release)
 target_compile_features(tenure_release INTERFACE cxx_std_20)
-target_include_directories(tenure_release INTERFACE
-  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
-  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+set(as_system "")
+if(NOT TENURE_WARNINGS)
+  add_compile_options(-w)
+  set(as_system SYSTEM)
+endif()
+target_include_directories(tenure_release ${as_system} INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 
 if(TENURE_RUNTIME)
   include(cmake/dependencies.cmake)
+  option(TENURE_SHARED "Build the runtime as a shared library, which plugins share with their host"
+         ${abseil_can_be_shared})
   add_subdirectory(src)
-  add_subdirectory(tools/leakreport)
+  if(TENURE_LEAKREPORT)
+    add_subdirectory(tools/leakreport)
+    add_executable(tenure::leakreport ALIAS leakreport)
+  else()
+    set_target_properties(tenure_analysis PROPERTIES EXCLUDE_FROM_ALL ON)
+  endif()
 
   # A tail call would drop its caller from the stack, and the build id ties a capture to its binary.
   set(TENURE_DEBUG_FLAGS -fno-omit-frame-pointer -fno-optimize-sibling-calls)
@@ -42,6 +55,9 @@ endif()
 
 if(TENURE_INSTALL)
   include(cmake/install.cmake)
+  if(PROJECT_IS_TOP_LEVEL)
+    include(cmake/package.cmake)
+  endif()
 endif()
 if(TENURE_TESTS)
   enable_testing()

@@ -7,13 +7,14 @@ namespace game {
 template <class T>
 struct Spawner {
   void spawn_pair() {
-    pool.create(1);
+    first = pool.create(1);
     // room for an edit
-    pool.create(2);
+    last = pool.create(2);
   }
-  void spawn() { pool.create(3); }
+  void spawn() { last = pool.create(3); }
 
   tenure::Pool<T> pool{"things"};
+  tenure::Handle<T> first, last;
 };
 
 }  // namespace game

@@ -1,0 +1,10 @@
+# `cpack` in the build directory makes a Debian package of all that is installed.
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The tenure authors" CACHE STRING "The maintainer of the Debian package")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION libdevel)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ${TENURE_RUNTIME})
+if(exports_static_runtime)
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS "libabsl-dev, libdw-dev, pkg-config, zlib1g-dev")
+endif()
+include(CPack)

@@ -1,0 +1,1 @@
+// Only the command that would compile this is looked at.

@@ -1,0 +1,12 @@
+cmake_minimum_required(VERSION 3.21)
+project(plugins CXX)
+find_package(tenure 0.1 REQUIRED)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+link_libraries(tenure::tenure)
+
+add_executable(host host.cpp)
+target_link_libraries(host PRIVATE ${CMAKE_DL_LIBS})
+foreach(version old new)
+  add_library(${version} MODULE plugin.cpp)
+  target_compile_definitions(${version} PRIVATE SPAWN=spawn_${version})
+endforeach()
