@@ -1,0 +1,5 @@
+find_program(TENURE_PYTHON python3 HINTS /usr/bin REQUIRED)
+if(TENURE_INSTALL)
+  add_test(NAME docs.tutorial
+           COMMAND ${TENURE_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/tutorial.py ${PROJECT_BINARY_DIR})
+endif()
