@@ -21,7 +21,7 @@ void grow_and_clear(Arguments& arguments) {
   const std::uint32_t count = arguments.number();
   tenure::Pool<Named> pool{"named"};
   measure("grow", count, [&] {
-    for (std::uint32_t i = 0; i < count; ++i) pool.create();
+    for (std::uint32_t i = 0; i < count; ++i) (void)pool.create();
   });
   measure("clear", count, [&] { pool.clear(); });
 }

@@ -1,5 +1,7 @@
 find_package(GTest CONFIG REQUIRED)
 include(GoogleTest)
+# Tests often create objects only to fill a pool.
+add_compile_options(-Wno-unused-result)
 
 add_library(test_support STATIC support/sandbox.cpp)
 target_include_directories(test_support PUBLIC . ${PROJECT_SOURCE_DIR}/src)

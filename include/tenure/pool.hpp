@@ -1,4 +1,5 @@
-// Pools of objects named by handles. The calls are in detail/array_pool.hpp and docs/pools.md.
+// Pools of objects named by handles. The calls are in docs/pools.md, and in detail/basic_pool.hpp
+// and the classes that it derives from.
 //
 // Leases and iteration may run on many threads at once. Creating and destroying need a lock of
 // yours, as with standard containers.
@@ -6,7 +7,8 @@
 
 #include <cstddef>
 
-#include "tenure/detail/array_pool.hpp"
+#include "tenure/detail/basic_pool.hpp"
+#include "tenure/detail/slot_array.hpp"
 #include "tenure/handle.hpp"
 #include "tenure/lease.hpp"
 #include "tenure/pool_options.hpp"
@@ -16,19 +18,23 @@ namespace tenure {
 
 // Grows, and moves its objects to do so: nothing may be created while a lease is open.
 template <class T, class H = Handle<T>>
-class Pool : public detail::ArrayPool<T, H, true> {
+class Pool : public detail::BasicPool<detail::SlotArray<T, true>, H, T> {
  public:
+  using value_type = T;
+
   constexpr Pool() : Pool("unnamed") {}
   constexpr explicit Pool(detail::Text name, const PoolOptions& options = {})
-      : detail::ArrayPool<T, H, true>(name, ~std::size_t{0}, options) {}
+      : Pool::BasicPool(name, ~std::size_t{0}, options) {}
 };
 
 // Never moves its objects, so T need not be movable. It touches memory only as it fills.
 template <class T, class H = Handle<T>>
-class FixedPool : public detail::ArrayPool<T, H, false> {
+class FixedPool : public detail::BasicPool<detail::SlotArray<T, false>, H, T> {
  public:
+  using value_type = T;
+
   constexpr FixedPool(detail::Text name, std::size_t capacity, const PoolOptions& options = {})
-      : detail::ArrayPool<T, H, false>(name, capacity, options) {}
+      : FixedPool::BasicPool(name, capacity, options) {}
 };
 
 }  // namespace tenure

@@ -27,7 +27,10 @@
   X(foreign_block, "foreign-block", "Free a block through the allocator that it came from.")      \
   X(size_mismatch, "size-mismatch",                                                               \
     "Pass the size and alignment that the block was allocated with.")                             \
-  X(block_overflow, "block-overflow", "Build with -fsanitize=address to stop at the write itself.")
+  X(block_overflow, "block-overflow",                                                             \
+    "Build with -fsanitize=address to stop at the write itself.")                                 \
+  X(unconstructed_handle, "unconstructed-handle",                                                 \
+    "Wait for construct(), or use try_lease() where the object may not be there yet.")
 
 namespace tenure {
 

@@ -25,9 +25,12 @@ bool inside(const Change& change, Running running) {
 }
 
 // An object's own constructor and destructor count as leases.
+bool is_running_members(const Change& change) {
+  return any_outer(change, [](const Change& outer) { return outer.running != Running::nothing; });
+}
+
 bool array_is_held(const Change& change) {
-  return any_outer(change, [](const Change& outer) { return outer.running != Running::nothing; }) ||
-         is_leased(*change.pool, kNoSlot);
+  return is_running_members(change) || is_leased(*change.pool, kNoSlot);
 }
 
 // Whether a handle's object is being destructed, or was killed by the sweep that is running.
@@ -92,20 +95,20 @@ TENURE_OUTLINE void begin(Change& change, const Observer& observer, bool may_mov
   check(change, may_move);
 }
 
-TENURE_INLINE void occupy(const Change& change, Slot slot) {
-  if (!change.pool->memory.occupy(slot)) report_write_after_destroy(change);
-}
-
-TENURE_OUTLINE void prepare_and_occupy(const Change& change, Slot slot) {
-  PoolRecord& pool = *change.pool;
-  if (slot >= pool.issuer.slots) {
-    pool.issuer.slots = std::size_t{slot} + 1;
-    // The record may have served an earlier pool.
+// The records of new slots may have served an earlier pool.
+TENURE_OUTLINE void add_records(PoolRecord& pool, Slot last) {
+  for (std::size_t slot = pool.issuer.slots; slot <= last; ++slot) {
     Relaxed<ObjectRecord::History>& history = pool.slots->objects.ensure(slot).history;
     history = ObjectRecord::History{0, history.get().visit_gap};
-    if (slot >= pool.slots->size) pool.slots->size.store(slot + 1, std::memory_order_release);
   }
-  occupy(change, slot);
+  pool.issuer.slots = std::size_t{last} + 1;
+  if (last >= pool.slots->size) pool.slots->size.store(last + 1, std::memory_order_release);
+}
+
+TENURE_INLINE void note_birth(const Change& change, Slot slot, std::uint32_t generation,
+                              StackRecord& birthplace) {
+  change.pool->issuer.note(generation);
+  record_birth(*change.pool->slots, slot, birthplace, join_scope(*change.thread));
 }
 
 TENURE_OUTLINE void note_swept(const Change& change, Slot slot) {
@@ -135,34 +138,84 @@ void Change::finish() noexcept {  // NOLINT(readability-make-member-function-con
   if (outer == nullptr) store_null(pool->turns.holder());
 }
 
+void Change::allocated(Slot target, std::uint32_t generation) const {
+  if (target >= pool->issuer.slots) add_records(*pool, target);
+  note_birth(*this, target, generation,
+             stack_record(*thread, *pool->ledger, *site, __builtin_frame_address(0)));
+  pool->object(target).add_flags(capture::kUnconstructed);
+}
+
 // The stack is looked up this early as that needs nothing from the slot, and so can run while a
 // destroy() just before is still waiting for the slot's memory.
 void Change::constructing(Slot target) {
   slot = target;
   running = Running::constructor;
-  birthplace = &stack_record(*thread, *pool->ledger, *site, __builtin_frame_address(0));
-  const bool usual = target < pool->issuer.slots && !pool->memory.poisons();
-  usual ? occupy(*this, target) : prepare_and_occupy(*this, target);
+  if (call != Call::construct) {
+    birthplace = &stack_record(*thread, *pool->ledger, *site, __builtin_frame_address(0));
+  }
+  if (target >= pool->issuer.slots) add_records(*pool, target);
+  if (!pool->memory.occupy(target)) report_write_after_destroy(*this);
 }
 
-[[gnu::flatten]] void Change::created(std::uint32_t generation) {
+void Change::constructed(Slot target) noexcept {
   running = Running::nothing;
-  if (pool->memory.poisons()) pool->memory.close(slot);
-  pool->issuer.note(generation);
-  record_birth(*pool->slots, slot, *birthplace, join_scope(*thread));
+  if (pool->memory.poisons()) pool->memory.close(pool->memory.place_of(target));
+  record_construction(*pool->slots, target);
+}
+
+[[gnu::flatten]] void Change::created(Slot target, std::uint32_t generation) {
+  running = Running::nothing;
+  if (pool->memory.poisons()) pool->memory.close(pool->memory.place_of(target));
+  note_birth(*this, target, generation, *birthplace);
 }
 
 [[gnu::flatten]] void Change::killed(Slot target) const noexcept {
   pool->memory.prefetch(target);
   if (sweeping) note_swept(*this, target);
+  if (call == Call::collect) record_collection(*pool->slots, target);
   record_death(*thread, pool->object(target), site_id(*thread, *site));
 }
 
-void Change::expose() const noexcept { pool->memory.open(slot, 0); }
+void Change::deferred(Slot target) const noexcept { record_request(*pool->slots, target); }
+void Change::flushed(Slot target) const noexcept { record_flush(*pool->slots, target); }
 
-void Change::vacated() noexcept {
+void Change::expose() const noexcept { pool->memory.open(pool->memory.place_of(slot), 0); }
+
+void Change::vacated(Slot target) noexcept {
   running = Running::nothing;
-  pool->memory.vacate(slot);
+  pool->memory.vacate(target);
+}
+
+void Change::moving(Slot target, Place from) noexcept {
+  running = Running::cleanup;
+  pool->memory.occupy(target);
+  if (pool->memory.poisons()) pool->memory.open(from, 0);
+}
+
+void Change::moved(Slot target, Place from) noexcept {
+  running = Running::nothing;
+  if (pool->memory.poisons()) pool->memory.close(pool->memory.place_of(target));
+  pool->memory.vacate_place(from);
+}
+
+void Change::attach(const Storage& array) const {
+  if (pool->ledger == nullptr) open_ledger(*pool, *core, array.size);
+  pool->memory.attach(array, *core);
+}
+void Change::detach(std::size_t first) const noexcept { pool->memory.detach(first); }
+
+bool Change::holds_up_moves(Slot target) const {
+  // check() has reported these already.
+  if (call == Call::teardown || inside(*this, Running::cleanup)) return call != Call::teardown;
+  bool held = is_running_members(*this);
+  if (!held && may_be_leased(*pool, *thread)) {
+    bool excused = target == kNoSlot;
+    held = find_lease(*pool, kNoSlot, [&](const LeaseEntry& entry) {
+      return entry.call != Call::each || entry.slot != target || std::exchange(excused, true);
+    });
+  }
+  if (held) report_relocation_under_lease(*this);
+  return held;
 }
 
 bool Change::any_lease() const { return leased(kNoSlot); }
@@ -184,21 +237,29 @@ void Observer::refuse_lease(const PoolCore& core, RawHandle handle, const Site& 
   std::abort();  // not reached: a lease cannot go on
 }
 
+void Observer::refuse_ref(ViolationKind kind, Text pool, const Site& site) {
+  report_empty_ref(kind, pool, site);
+  std::abort();  // not reached
+}
+
 Relocation::Relocation(Change& change) : change_(change) {
   if (change.core->slots.capacity() != 0 && array_is_held(change)) stop_relocation(change);
   change.running = Running::moves;
   change.pool->memory.unguard();
 }
 
-void Relocation::commit(const Storage& storage) {
+void Relocation::commit(const Storage* arrays, std::size_t count, const Packing& packing) {
   change_.running = Running::cleanup;
-  if (change_.pool->ledger == nullptr) open_ledger(*change_.pool, *change_.core, storage.size);
-  change_.pool->memory.settle(storage, *change_.core);
+  PoolRecord& pool = *change_.pool;
+  std::size_t object_size = 0;
+  for (const Storage& array : std::span(arrays, count)) object_size += array.size;
+  if (pool.ledger == nullptr) open_ledger(pool, *change_.core, object_size);
+  pool.memory.replace({arrays, count}, packing, *change_.core);
+  pool.memory.guard(*change_.core);
 }
 
 Relocation::~Relocation() {
-  SlotMemory& memory = change_.pool->memory;
-  if (change_.running == Running::moves) memory.settle(memory.storage(), *change_.core);
+  if (change_.running == Running::moves) change_.pool->memory.guard(*change_.core);
   change_.running = Running::nothing;
 }
 

@@ -1,4 +1,4 @@
-// Every way of reaching a live object: leases, each() and get().
+// Every way of reaching a live object: leases, each(), spans and get().
 #include "tracker/leases.hpp"
 
 #include <map>
@@ -18,7 +18,7 @@ using SpillKey = std::tuple<const PoolRecord*, Slot, const LeaseEntry*>;
 struct Spilled : std::map<SpillKey, std::unique_ptr<LeaseEntry>> {};
 
 SpillKey spill_key(const PoolRecord* pool, const LeaseEntry& entry) {
-  return {pool, entry.call == Call::each ? kNoSlot : entry.slot.get(), &entry};
+  return {pool, holds_array(entry.call) ? kNoSlot : entry.slot.get(), &entry};
 }
 
 TENURE_INLINE LeaseEntry* fill(LeaseEntry& entry, PoolRecord& pool, Slot slot, Call call,
@@ -48,8 +48,18 @@ TENURE_COLD void unspill(PoolRecord& pool, const LeaseEntry& entry) {
   immortal<Spilled>().erase(spill_key(&pool, entry));
 }
 
-TENURE_COLD void expose(PoolRecord& pool, Slot slot, const Site& site) {
-  pool.memory.open(slot, site_id(this_thread(), site));
+// Under AddressSanitizer: has a lease hold these places open, and no others.
+void hold_open(LeaseEntry& entry, PoolRecord& pool, Place first, Place last) {
+  const SiteId site = first != last ? site_id(this_thread(), entry.site.get()) : 0;
+  for (Place place = first; place != last; ++place) pool.memory.open(place, site);
+  for (Place place = entry.first; place != entry.last; ++place) pool.memory.close(place);
+  entry.first = first;
+  entry.last = last;
+}
+
+void hold_open(LeaseEntry& entry, PoolRecord& pool, Slot slot) {
+  const Place place = pool.memory.place_of(slot);
+  hold_open(entry, pool, place, place + 1);
 }
 
 // The first entry that is free, or null.
@@ -65,11 +75,13 @@ TENURE_INLINE LeaseEntry* vacancy(ThreadState& thread) {
 TENURE_OUTLINE LeaseEntry* prepare_and_enter(PoolRecord& pool, Slot slot, Call call,
                                              const Site& site) {
   ThreadState& thread = this_thread();
-  if (pool.memory.poisons() && slot != kNoSlot) expose(pool, slot, site);
   if ((pool.leasers.load(std::memory_order_relaxed) & thread.bit) == 0) pool.leasers |= thread.bit;
   LeaseEntry* entry = vacancy(thread);
-  return entry != nullptr ? fill(*entry, pool, slot, call, site, !pool.memory.poisons())
-                          : spill(pool, slot, call, site);
+  entry = entry != nullptr ? fill(*entry, pool, slot, call, site, !pool.memory.poisons())
+                           : spill(pool, slot, call, site);
+  entry->first = entry->last = 0;
+  if (pool.memory.poisons() && slot != kNoSlot) hold_open(*entry, pool, slot);
+  return entry;
 }
 
 TENURE_INLINE LeaseEntry* enter(PoolRecord& pool, Slot slot, Call call, const Site& site) {
@@ -79,6 +91,16 @@ TENURE_INLINE LeaseEntry* enter(PoolRecord& pool, Slot slot, Call call, const Si
     if (LeaseEntry* entry = vacancy(*thread)) return fill(*entry, pool, slot, call, site, true);
   }
   return prepare_and_enter(pool, slot, call, site);
+}
+
+TENURE_INLINE void note_visit(ObjectRecord& object) {
+  const Tick now = records.clock.now;
+  if (const Tick last = object.last_event; last != now && object.is_live()) {
+    ObjectRecord::History history = object.history;
+    history.visit_gap = last == 0 ? capture::kNever : capture::bucket_of(now - last);
+    object.history = history;
+    object.last_event = now;
+  }
 }
 
 void review(const LeaseEntry& entry) {
@@ -113,6 +135,19 @@ Ticket Observer::each(const PoolCore& core, const Site& site) const {
   return Ticket{enter(record(core), kNoSlot, Call::each, site)};
 }
 
+// Like each(), a span is only a visit, since every object gets it.
+Ticket Observer::span(const PoolCore& core, const Tenant* owners, std::size_t first,
+                      std::size_t last, const Site& site) const {
+  PoolRecord& pool = record(core);
+  LeaseEntry* entry = enter(pool, kNoSlot, Call::span, site);
+  for (std::size_t place = first; place < last; ++place)
+    note_visit(pool.object(owners[place].slot));
+  if (pool.memory.poisons()) {
+    hold_open(*entry, pool, static_cast<Place>(first), static_cast<Place>(last));
+  }
+  return Ticket{entry};
+}
+
 void Observer::hand_out(Slot slot, const Site& site) const {
   record_->object(slot).use(records.clock.now);
   if (record_->memory.poisons()) record_->memory.hand_out(slot, site_id(this_thread(), site));
@@ -122,24 +157,17 @@ void Ticket::visit(OpenLease* open, Slot slot) noexcept {
   auto* entry = static_cast<LeaseEntry*>(open);
   PoolRecord& pool = *entry->owner();
   ObjectRecord& object = pool.object(slot);
-  const Tick now = records.clock.now;
-  if (const Tick last = object.last_event; last != now && object.is_live()) {
-    ObjectRecord::History history = object.history;
-    history.visit_gap = last == 0 ? capture::kNever : capture::bucket_of(now - last);
-    object.history = history;
-    object.last_event = now;
-  }
+  note_visit(object);
+  entry->slot = slot;
   if (!pool.memory.poisons()) return;
-  if (object.is_live()) expose(pool, slot, entry->site.get());
-  if (entry->slot != kNoSlot) pool.memory.close(entry->slot);
-  entry->slot = object.is_live() ? slot : kNoSlot;
+  object.is_live() ? hold_open(*entry, pool, slot) : hold_open(*entry, pool, 0, 0);
 }
 
 void Ticket::end(OpenLease* open) noexcept {
   auto* entry = static_cast<LeaseEntry*>(open);
   PoolRecord* pool = entry->owner();
   if (pool == nullptr) return;  // abandoned
-  if (pool->memory.poisons() && entry->slot != kNoSlot) pool->memory.close(entry->slot);
+  if (pool->memory.poisons()) hold_open(*entry, *pool, 0, 0);
   if (entry->spilled) return unspill(*pool, *entry);
   store_null(entry->pool);
 }

@@ -16,7 +16,7 @@ using LeaseTest = absl::FunctionRef<bool(const LeaseEntry&)>;
 TENURE_COLD bool find_spilled_lease(const PoolRecord& pool, Slot slot, LeaseTest test);
 
 // Whether `test` accepts one of a pool's open leases. With kNoSlot it is offered all of them, and
-// every each(); otherwise only the leases of that slot's object.
+// every each() and span; otherwise only the leases of that slot's object.
 template <class Test>
 bool find_lease(const PoolRecord& pool, Slot slot, Test test) {
   for (std::uint64_t bits = pool.leasers.load(std::memory_order_relaxed); bits != 0;
@@ -26,7 +26,7 @@ bool find_lease(const PoolRecord& pool, Slot slot, Test test) {
       for (std::uint32_t i = 0, used = thread.leases_used; i < used; ++i) {
         const LeaseEntry& entry = thread.leases[i];
         if (entry.owner() != &pool) continue;
-        const bool wanted = slot == kNoSlot || (entry.slot == slot && entry.call != Call::each);
+        const bool wanted = slot == kNoSlot || (entry.slot == slot && !holds_array(entry.call));
         if (wanted && test(entry)) return true;
       }
     }

@@ -1,154 +1,224 @@
 #include "tracker/slot_memory.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 #include <cstring>
 #include <mutex>
+#include <numeric>
 
 #include "platform/sanitizers.hpp"
 
 namespace tenure::detail {
 namespace {
 
-constexpr std::size_t kFormerArraysKept = 32;
+constexpr std::size_t kFormerArraysKept = 64;
 
 Storage inverted(Storage storage) {
   storage.base = reinterpret_cast<char*>(~reinterpret_cast<std::uintptr_t>(storage.base));
   return storage;
 }
 
+std::optional<SlotMemory::Location> find(const void* address, const Storage storage) {
+  const std::size_t offset =
+      reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(storage.base);
+  if (offset >= storage.places * storage.stride) return std::nullopt;
+  const auto place = static_cast<Place>(storage.first + offset / storage.stride);
+  return SlotMemory::Location{place, place, offset % storage.stride, storage.size, false};
+}
+
 }  // namespace
+
+// Each column has a part of the place. Of chunks, one has it: most likely the last.
+template <class Visit>
+void SlotMemory::for_arrays_of(Place place, Visit visit) const {
+  for (std::size_t i = array_count_; i-- != 0;) {
+    if (!arrays_[i].has(place)) continue;
+    visit(arrays_[i]);
+    if (!packed_) return;
+  }
+}
+
+void SlotMemory::add_array(const Storage& storage, const PoolCore& core) {
+  const std::size_t count = array_count_;
+  if (count == 0) poisons_ = sanitizers::has_address_sanitizer();
+  arrays_.ensure(count).attach(storage, core.options.allocator.allocate != nullptr, poisons_);
+  std::atomic_thread_fence(std::memory_order_release);
+  array_count_ = count + 1;
+  only_ = count == 0 && !packed_ && !poisons_ ? storage : Storage{};
+}
+
+void SlotMemory::drop_last_array() {
+  array_count_ = array_count_ - 1;
+  only_ = {};
+  GuardedArray& array = arrays_[array_count_];
+  if (poisons_) {
+    const TrackerLock lock;
+    if (former_.size() == kFormerArraysKept) former_.erase(former_.begin());
+    former_.push_back(inverted(array.storage()));
+  }
+  array.detach();
+}
+
+void SlotMemory::attach(const Storage& array, const PoolCore& core) {
+  if (array_count_ == 0) replace({}, {}, core);
+  add_array(array, core);
+}
+
+void SlotMemory::detach(std::size_t first) {
+  while (array_count_ != 0 && arrays_[array_count_ - 1].storage().first >= first) drop_last_array();
+  used_ = std::min(used_, first);
+}
 
 void SlotMemory::unguard() {
   unguarded_ = true;
-  if (poisoned_ != 0) sanitizers::unpoison(storage_.base, poisoned_ * storage_.stride);
-  poisoned_ = 0;
+  for (std::size_t i = 0; i < array_count_; ++i) arrays_[i].unpoison_all();
 }
 
-void SlotMemory::drop_storage() {
-  if (is_leak_root_) sanitizers::remove_leak_roots(storage_.base, storage_.slots * storage_.stride);
-  std::free(std::exchange(mirror_, nullptr));
-  if (poisons_ && storage_.base != nullptr) {
+void SlotMemory::replace(std::span<const Storage> arrays, const Packing& packing,
+                         const PoolCore& core) {
+  if (array_count_ == 0) {  // what is left may be an earlier pool's
     const TrackerLock lock;
-    if (former_.size() == kFormerArraysKept) former_.erase(former_.begin());
-    former_.push_back(inverted(storage_));
+    former_.clear();
+    used_ = 0;
   }
-  is_leak_root_ = false;
-  storage_ = {};
+  packed_ = packing.owners != nullptr;
+  places_ = packing.places;
+  occupied_ = packing.size;
+  used_ = packed_ ? packing.size : std::min(used_, arrays.empty() ? 0 : arrays[0].places);
+  for (Place place = 0; place < used_; ++place) {
+    if (packed_) {
+      owners_.ensure(place) = packing.owners[place].slot;
+    } else if (!core.slots.has_object(place)) {
+      // Dead slots come along as they are, so that a write to one is still found.
+      std::memcpy(arrays[0].base + place * arrays[0].stride, arrays_[0].at(place),
+                  arrays[0].stride);
+    }
+  }
+  while (array_count_ != 0) drop_last_array();
+  grain_ = 1;
+  for (const Storage& array : arrays) {
+    grain_ = std::max(grain_, static_cast<Place>(8 / std::gcd(array.stride, 8)));
+    if (array.places != 0) add_array(array, core);
+  }
 }
 
-void SlotMemory::settle(const Storage& storage, const PoolCore& core) {
-  const auto is_vacant = [&](Slot slot) {
-    return slot >= core.slots.used() || core.slots.state(slot) == SlotState::vacant;
-  };
+void SlotMemory::guard(const PoolCore& core) {
   unguarded_ = false;
-  poisons_ = sanitizers::has_address_sanitizer();
-  if (storage.base != storage_.base) {
-    if (storage_.base == nullptr) {  // what is left is an earlier pool's
-      const TrackerLock lock;
-      former_.clear();
-      used_ = 0;
-    }
-    // Dead slots come along as they are, so that a write to one is still found.
-    for (Slot slot = 0; slot < used_; ++slot) {
-      if (!is_vacant(slot)) continue;
-      std::memcpy(storage.base + slot * storage.stride, at(slot), storage.stride);
-    }
-    drop_storage();
-    storage_ = storage;
-    is_leak_root_ = core.options.allocator.allocate != nullptr;
-    if (is_leak_root_) sanitizers::add_leak_roots(storage.base, storage.slots * storage.stride);
-    if (poisons_ && storage.size >= sizeof(void*)) {
-      mirror_ = static_cast<char*>(std::calloc(storage.slots, words() * 8));
-    }
+  if (!poisons_) return;
+  for (Place place = 0; place < used_; place += grain_) {
+    if (is_occupied(place, core)) hide(place, true);
   }
-  if (!poisons_ || storage_.base == nullptr) return;
-  for (Slot slot = 0; slot < used_; ++slot) {
-    if (!is_vacant(slot)) mirror(slot);
-  }
-  poison_ahead(used_);
+  for (std::size_t i = 0; i < array_count_; ++i) arrays_[i].poison_ahead(used_);
 }
 
 void SlotMemory::forget() {
-  unguard();
-  drop_storage();
-  // A lease that exit() has abandoned never closes its slot.
-  for (std::size_t slot = 0; poisons_ && slot < used_; ++slot) exposure_[slot].holders = 0;
+  while (array_count_ != 0) drop_last_array();
+  places_ = nullptr;
+  // A lease that exit() has abandoned never closes its place.
+  for (Place place = 0; poisons_ && place < used_; ++place) exposure_of(place).holders = 0;
 }
 
-void SlotMemory::poison_ahead(std::size_t slots) {
-  const std::size_t end = std::min(slots + 64, storage_.slots);
-  sanitizers::poison(at(poisoned_), (end - poisoned_) * storage_.stride);
-  poisoned_ = end;
+bool SlotMemory::occupy_any(Slot slot) {
+  const Place place = place_of(slot);
+  if (packed_) {
+    owners_.ensure(place) = slot;
+    ++occupied_;
+  }
+  // Places that create_at() has passed over become dead ones.
+  const bool was_dead = was_used(place);
+  for (; used_ <= place; ++used_) {
+    const auto next = static_cast<Place>(used_);
+    if (poisons_) {
+      for_arrays_of(next, [&](GuardedArray& array) { array.poison_ahead(next); });
+      exposure_.ensure(next / grain_);
+    }
+    if (next == place) continue;
+    if (poisons_) open(next, 0);
+    vacate_place(next);
+  }
+  if (poisons_) {
+    exposure_of(place).site = 0;
+    open(place, 0);
+  }
+  bool intact = true;
+  if (was_dead)
+    for_arrays_of(place, [&](GuardedArray& array) { intact &= array.is_filled(place); });
+  return intact;
 }
 
-void SlotMemory::mirror(std::size_t slot) {
-  if (mirror_ == nullptr) return;
-  sanitizers::unpoison(at(slot), storage_.size);  // an object may have poisoned parts of itself
-  std::memcpy(mirror_ + slot * words() * 8, at(slot), storage_.size);
+void SlotMemory::hide(Place place, bool lives_on) const {
+  for_arrays_of(place, [&](GuardedArray& array) { array.hide(place & -grain_, grain_, lives_on); });
 }
 
-void SlotMemory::prepare(Slot slot) {
-  if (slot + 32 > poisoned_ && poisoned_ < storage_.slots) poison_ahead(slot);
-  exposure_.ensure(slot).site = 0;
-  open(slot, 0);
-}
-
-void SlotMemory::open(Slot slot, SiteId site) {
-  Exposure& exposure = exposure_[slot];
+void SlotMemory::open(Place place, SiteId site) {
+  Exposure& exposure = exposure_of(place);
   const std::lock_guard lock(exposure.lock);
   ++exposure.holders;
   if (site != 0) exposure.site = site;
   if (std::exchange(exposure.addressable, true)) return;
-  sanitizers::unpoison(at(slot), storage_.size);
-  // The copy would hide the leak of whatever the object now lets go of.
-  if (mirror_ != nullptr) std::memset(mirror_ + slot * words() * 8, 0, storage_.size);
+  for_arrays_of(place, [&](GuardedArray& array) { array.expose(place & -grain_, grain_); });
 }
 
-void SlotMemory::close(Slot slot) {
-  Exposure& exposure = exposure_[slot];
+void SlotMemory::close(Place place) {
+  Exposure& exposure = exposure_of(place);
   const std::lock_guard lock(exposure.lock);
   if (--exposure.holders != 0 || exposure.handed_out) return;
-  if (!std::exchange(exposure.addressable, false) || unguarded_) return;
-  mirror(slot);
-  sanitizers::poison(at(slot), storage_.stride);
+  if (std::exchange(exposure.addressable, false) && !unguarded_) hide(place, true);
 }
 
-void SlotMemory::hand_out(Slot slot, SiteId site) {
-  open(slot, site);
-  const std::lock_guard lock(exposure_[slot].lock);
-  exposure_[slot].handed_out = true;
-  --exposure_[slot].holders;
+void SlotMemory::hand_out(Place place, SiteId site) {
+  open(place, site);
+  Exposure& exposure = exposure_of(place);
+  const std::lock_guard lock(exposure.lock);
+  exposure.handed_out = true;
+  --exposure.holders;
 }
 
-// An each() may still be holding the slot, which is poisoned all the same.
-void SlotMemory::vacate_poisoned(Slot slot) {
-  Exposure& exposure = exposure_[slot];
+// An each() may still be holding the place, which is poisoned all the same, unless it has
+// neighbours to spare.
+void SlotMemory::vacate_place(Place place) {
+  if (packed_) {
+    owners_[place] = kNoSlot;
+    --occupied_;
+  }
+  for_arrays_of(place, [&](GuardedArray& array) {
+    if (poisons_) sanitizers::unpoison(array.at(place), array.storage().stride);
+    array.fill(place);
+  });
+  if (!poisons_) return;
+  if (grain_ != 1) return close(place);
+  Exposure& exposure = exposure_of(place);
   const std::lock_guard lock(exposure.lock);
   --exposure.holders;
   exposure.addressable = exposure.handed_out = false;
-  sanitizers::unpoison(at(slot), storage_.stride);
-  fill(slot);
-  sanitizers::poison(at(slot), storage_.stride);
+  hide(place, false);
 }
 
 std::optional<SlotMemory::Location> SlotMemory::locate(const void* address) const {
-  const auto find = [&](const Storage& storage, bool moved_away) -> std::optional<Location> {
-    const std::size_t offset =
-        reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(storage.base);
-    if (offset >= storage.slots * storage.stride) return std::nullopt;
-    return Location{static_cast<Slot>(offset / storage.stride), offset % storage.stride,
-                    storage.size, moved_away};
-  };
-  auto location = find(storage_, false);
-  for (auto former = former_.rbegin(); former != former_.rend() && !location; ++former) {
-    location = find(inverted(*former), true);
+  for (std::size_t i = array_count_; i-- != 0;) {
+    std::optional<Location> location = find(address, arrays_[i].storage());
+    if (!location) continue;
+    if (packed_) {
+      const Relaxed<Slot>* owner = owners_.find(location->place);
+      location->slot = owner != nullptr && was_used(location->place) ? owner->get() : kNoSlot;
+    }
+    return location;
   }
-  return location;
+  return std::nullopt;
 }
 
-SiteId SlotMemory::last_lease(Slot slot) const {
-  return poisons_ && was_used(slot) ? exposure_[slot].site : 0;
+std::optional<SlotMemory::Location> SlotMemory::locate_in_former_arrays(const void* address) const {
+  for (auto former = former_.rbegin(); former != former_.rend(); ++former) {
+    std::optional<Location> location = find(address, inverted(*former));
+    if (!location) continue;
+    location->moved_away = true;
+    if (packed_) location->slot = kNoSlot;
+    return location;
+  }
+  return std::nullopt;
+}
+
+SiteId SlotMemory::last_lease(Place place) const {
+  return poisons_ && was_used(place) ? exposure_of(place).site : 0;
 }
 
 }  // namespace tenure::detail

@@ -1,13 +1,14 @@
-// Guards a pool's storage. Dead slots are filled with a pattern. Under AddressSanitizer a slot is
-// also poisoned, unless something holds it open.
+// Guards a pool's storage, whatever its layout. Dead places are filled with a pattern. Under
+// AddressSanitizer a place is also poisoned, unless something holds it open.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <vector>
 
-#include "tenure/detail/pool_core.hpp"
+#include "tracker/guarded_array.hpp"
 #include "tracker/records.hpp"
 
 namespace tenure::detail {
@@ -15,52 +16,65 @@ namespace tenure::detail {
 class SlotMemory {
  public:
   bool poisons() const { return poisons_; }
-  const Storage& storage() const { return storage_; }
-  // Whether an object has been built in this slot, or begun. It stays so after forget().
-  bool was_used(Slot slot) const { return slot < used_; }
+  bool is_packed() const { return packed_; }
+  Place place_of(Slot slot) const { return places_ != nullptr ? places_[slot] : slot; }
+  // Whether an object has been built in this place, or begun. It stays so after forget().
+  bool was_used(Place place) const { return place < used_; }
 
-  // Makes all of the storage addressable, and keeps it so until settle().
+  // For storage that never moves: one more array, or none from this place on.
+  void attach(const Storage& array, const PoolCore& core);
+  void detach(std::size_t first);
+
+  // For storage that moves. unguard() makes all of it addressable, and keeps it so until guard().
   void unguard();
-  // The objects are now in `storage`, which may be where they were.
-  void settle(const Storage& storage, const PoolCore& core);
+  void replace(std::span<const Storage> arrays, const Packing& packing, const PoolCore& core);
+  void guard(const PoolCore& core);
+
   // The storage is about to be given back.
   void forget();
 
-  // These three need poisons(). `site` is remembered as the slot's last lease, unless it is 0.
-  void open(Slot slot, SiteId site);
-  void close(Slot slot);
-  void hand_out(Slot slot, SiteId site);
+  // These three need poisons(). `site` is remembered as the place's last lease, unless it is 0.
+  void open(Place place, SiteId site);
+  void close(Place place);
+  void hand_out(Place place, SiteId site);
 
-  // Opens a slot for a constructor. False if the slot was written to while it was dead.
+  // Opens a slot's place for a constructor. False if it was written to while it was dead.
   bool occupy(Slot slot) {
-    if (poisons_) [[unlikely]] {
-      prepare(slot);
+    if (slot > used_ || only_.base == nullptr) [[unlikely]] {
+      return occupy_any(slot);
     }
-    if (was_used(slot)) return is_filled(slot);
-    used_ = std::size_t{slot} + 1;
+    if (slot < used_) return GuardedArray::is_filled_padded(at(slot), only_.size);
+    ++used_;
     return true;
   }
   // vacate() will follow.
   void prefetch(Slot slot) const {
+    if (only_.base == nullptr) return;
     __builtin_prefetch(at(slot), 1);
-    __builtin_prefetch(at(slot) + storage_.size - 1, 1);
+    __builtin_prefetch(at(slot) + only_.size - 1, 1);
   }
-  // Closes a slot whose object is gone.
-  void vacate(Slot slot) { poisons_ ? vacate_poisoned(slot) : fill(slot); }
+  // Closes the place of a slot whose object is gone.
+  void vacate(Slot slot) {
+    only_.base != nullptr ? GuardedArray::fill_padded(at(slot), only_.size)
+                          : vacate_place(place_of(slot));
+  }
+  void vacate_place(Place place);
 
   struct Location {
-    Slot slot;
+    Slot slot;  // kNoSlot in a packed pool, unless an object is there now
+    Place place;
     std::size_t offset;
     std::size_t object_size;
     bool moved_away;  // in an array that the pool has given back
   };
+  // In the present arrays. It takes no lock, and may miss one that is being replaced.
   std::optional<Location> locate(const void* address) const;
-  SiteId last_lease(Slot slot) const;
+  // Under AddressSanitizer, with the tracker's lock.
+  std::optional<Location> locate_in_former_arrays(const void* address) const;
+  SiteId last_lease(Place place) const;
 
  private:
-  using Pair [[gnu::vector_size(16), gnu::aligned(8), gnu::may_alias]] = std::uint64_t;
-  static constexpr Pair kPattern = {0xdddddddddddddddd, 0xdddddddddddddddd};
-
+  // Of one place, or of the few that share bytes of AddressSanitizer's shadow in a packed array.
   struct Exposure {
     SpinLock lock;
     bool addressable;
@@ -69,42 +83,34 @@ class SlotMemory {
     std::uint32_t holders;
   };
 
-  char* at(std::size_t slot) const { return storage_.base + slot * storage_.stride; }
-  std::size_t words() const { return (storage_.size + 7) / 8; }
-
-  // Sixteen bytes at a time, for which a slot's redzone always leaves room.
-  void fill(Slot slot) {
-    char* next = at(slot);
-    const char* end = next + storage_.size;
-    do {
-      *reinterpret_cast<volatile Pair*>(next) = kPattern;  // or it becomes a call of memset
-    } while ((next += sizeof(Pair)) < end);
+  char* at(Slot slot) const { return only_.base + slot * only_.stride; }
+  Exposure& exposure_of(Place place) const { return exposure_[place / grain_]; }
+  bool is_occupied(Place place, const PoolCore& core) const {
+    return packed_ ? place < occupied_ : core.slots.has_object(place);
   }
-  TENURE_UNSANITIZED bool is_filled(Slot slot) const {
-    const char* next = at(slot);
-    const char* end = next + storage_.size;
-    Pair changed = {};
-    do {
-      changed |= *reinterpret_cast<const Pair*>(next) ^ kPattern;
-    } while ((next += sizeof(Pair)) < end);
-    return (changed[0] | changed[1]) == 0;
-  }
+  template <class Visit>
+  void for_arrays_of(Place place, Visit visit) const;
 
-  void prepare(Slot slot);
-  void poison_ahead(std::size_t slots);
-  void vacate_poisoned(Slot slot);
-  void mirror(std::size_t slot);
-  void drop_storage();
+  bool occupy_any(Slot slot);
+  void hide(Place place, bool lives_on) const;
+  void add_array(const Storage& storage, const PoolCore& core);
+  void drop_last_array();
 
-  Storage storage_;
+  Storage only_;  // the array, if it is the only one, is not packed and is not poisoned
   std::size_t used_ = 0;
   bool poisons_ = false;
   bool unguarded_ = false;
-  bool is_leak_root_ = false;
-  std::size_t poisoned_ = 0;  // slots; the rest of a roomy pool is left untouched
-  // LeakSanitizer does not look inside poisoned memory, so it is shown a copy of each object.
-  char* mirror_ = nullptr;
+  bool packed_ = false;
+  Place grain_ = 1;  // places to an Exposure
+  Relaxed<std::size_t> array_count_;
+  StableArray<GuardedArray> arrays_;
   StableArray<Exposure> exposure_;
+
+  // If packed: the container's own places by slot, and a copy of the reverse that is always there.
+  const Place* places_ = nullptr;
+  StableArray<Relaxed<Slot>> owners_;
+  std::size_t occupied_ = 0;  // places, as of the last move
+
   // What has been given back, the oldest first. The addresses are inverted, lest LeakSanitizer take
   // them for pointers to whatever is there now.
   std::vector<Storage> former_;

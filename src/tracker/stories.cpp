@@ -29,7 +29,7 @@ void tell_outer_changes(Story& story, const Change& change) {
   constexpr const char* activities[] = {"", ", which is running a constructor",
                                         ", which is running a destructor",
                                         ", which is moving the objects to a new array",
-                                        ", which is destructing what growth left behind"};
+                                        ", which is destructing what a move left behind"};
   for (const Change* outer = change.outer; outer != nullptr; outer = outer->outer) {
     story.place("inside " + name_of(outer->call) + " at", intern_site(*outer->site),
                 activities[static_cast<int>(outer->running)]);
@@ -48,20 +48,30 @@ void tell_foreign(Story& story, const PoolRecord& pool, RawHandle handle) {
   }
 }
 
-bool died_last(const PoolCore& core, RawHandle handle) {
-  return core.slots.deaths_since(static_cast<Slot>(handle.index), handle.generation) == 0;
+// A mirror or a loaded pool has dead handles whose objects it never had.
+bool has_seen_death(const PoolRecord& pool, RawHandle handle) {
+  return handle.index < pool.issuer.slots &&
+         pool.object(static_cast<Slot>(handle.index)).history.get().dead_stack != 0;
+}
+
+bool died_last(const PoolRecord& pool, const PoolCore& core, RawHandle handle) {
+  return has_seen_death(pool, handle) &&
+         core.slots.deaths_since(static_cast<Slot>(handle.index), handle.generation) == 0;
 }
 
 void tell_dead(Story& story, const PoolRecord& pool, const PoolCore& core, RawHandle handle,
                Call call) {
   const auto slot = static_cast<Slot>(handle.index);
-  const ObjectRecord& object = pool.object(slot);
-  if (died_last(core, handle)) {
-    story.death(object, call == Call::lease ? "destroyed at" : "first destroyed at");
-  } else {
+  if (died_last(pool, core, handle)) {
+    story.death(pool.object(slot), call == Call::lease ? "destroyed at" : "first destroyed at");
+  } else if (has_seen_death(pool, handle)) {
     story.say("Its history has expired, as a later owner of its slot has died too.");
+  } else {
+    story.say("It died before this pool was loaded, or in the pool that this one mirrors.");
   }
-  if (object.is_live()) story.creation("new owner created at", creation_of(pool, slot));
+  if (slot < pool.issuer.slots && pool.object(slot).is_live()) {
+    story.creation("new owner created at", creation_of(pool, slot));
+  }
 }
 
 }  // namespace
@@ -82,7 +92,7 @@ void tell_leases(Story& story, const PoolRecord& pool, Slot slot) {
     if (++counts[site] > 3 || counts.size() > kMostLeaseSites) return false;
     const Slot leased = entry.slot;
     story.place(name_of(entry.call) + " opened at", site,
-                entry.call == Call::each || leased == kNoSlot
+                holds_array(entry.call) || leased == kNoSlot
                     ? ""
                     : absl::StrFormat(", on %s (created at %s)", name_of(pool, leased),
                                       place_of(records.stacks[creation_of(pool, leased)].site)));
@@ -98,7 +108,7 @@ void report_bad_handle(const PoolRecord& pool, const PoolCore& core, RawHandle h
   Fault fault{core.diagnose(handle), pool.name(), site, 0, call != Call::lease};
   const bool dead = fault.kind == ViolationKind::stale_handle;
   const auto slot = static_cast<Slot>(handle.index);
-  const bool remembered = dead && died_last(core, handle);
+  const bool remembered = dead && died_last(pool, core, handle);
   if (dead && call != Call::lease) fault.kind = ViolationKind::double_destroy;
   report(fault, [&](Story& story) {
     if (dead) {
@@ -107,11 +117,31 @@ void report_bad_handle(const PoolRecord& pool, const PoolCore& core, RawHandle h
                 named ? name_of(pool, slot) : absl::StrFormat("object %d", slot));
     } else if (fault.kind == ViolationKind::foreign_handle) {
       tell_foreign(story, pool, handle);
+    } else if (fault.kind == ViolationKind::unconstructed_handle) {
+      story.say("%s() of object %d, which has not been constructed yet.", name_of(call), slot);
     } else {
       story.say("lease() of the null handle.");
     }
     story.call(call, site);
+    if (fault.kind == ViolationKind::unconstructed_handle && slot < pool.issuer.slots &&
+        pool.object(slot).is_live()) {
+      story.creation("allocated at", creation_of(pool, slot));
+    }
     if (dead) tell_dead(story, pool, core, handle, call);
+  });
+}
+
+void report_empty_ref(ViolationKind kind, Text pool, const Site& site) {
+  start_runtime_needed_by_TENURE_DEBUG();
+  const char* name = nullptr;
+  {
+    const TrackerLock lock;
+    name = intern({pool.data, pool.size});
+  }
+  report({kind, name, site, 0, false}, [&](Story& story) {
+    story.say("The Ref is empty%s.",
+              kind == ViolationKind::null_handle ? "" : ", as its pool is gone");
+    story.call(Call::lease, site);
   });
 }
 
@@ -208,10 +238,15 @@ void report_data_race(const Change& change) {
 
 void report_write_after_destroy(const Change& change) {
   const ObjectRecord& object = change.pool->object(change.slot);
-  report(fault_of(ViolationKind::write_after_destroy, change, object.death_site),
+  const bool packed = change.pool->memory.is_packed();
+  report(fault_of(ViolationKind::write_after_destroy, change, packed ? 0 : object.death_site.get()),
          [&](Story& story) {
-           story.say("Something wrote to slot %d after its object was destroyed.", change.slot);
-           if (object.history.get().dead_stack != 0) story.death(object);
+           if (packed) {
+             story.say("Something wrote to where an object was before it moved or was destroyed.");
+           } else {
+             story.say("Something wrote to slot %d after its object was destroyed.", change.slot);
+             if (object.history.get().dead_stack != 0) story.death(object);
+           }
            story.say("It was found only now, as the slot is about to be used again:");
            story.call(change.call, *change.site);
          });
@@ -222,7 +257,8 @@ void explain_address(const void* address) {
   const PoolRecord* pool = nullptr;
   std::optional<SlotMemory::Location> location;
   pools.for_each([&](const PoolRecord& candidate) {
-    const auto found = candidate.memory.locate(address);
+    auto found = candidate.memory.locate(address);
+    if (!found) found = candidate.memory.locate_in_former_arrays(address);
     if (!found || (location && !location->moved_away)) return;
     pool = &candidate;
     location = found;
@@ -231,7 +267,12 @@ void explain_address(const void* address) {
 
   const Slot slot = location->slot;
   Story story;
-  if (!pool->memory.was_used(slot) || creation_of(*pool, slot) == 0) {
+  if (slot == kNoSlot) {
+    story.say("No object is there now: one has moved or been destroyed, or this is an overflow.");
+    if (const SiteId lease = pool->memory.last_lease(location->place)) {
+      story.place("last leased at", lease);
+    }
+  } else if (!pool->memory.was_used(location->place) || creation_of(*pool, slot) == 0) {
     story.say("No object has been created in slot %d: this is an overflow from another.", slot);
   } else {
     const ObjectRecord& object = pool->object(slot);
@@ -247,8 +288,11 @@ void explain_address(const void* address) {
       story.say("It is in %s, which was destroyed.", name);
     }
     object.is_live() ? story.creation("created at", creation_of(*pool, slot)) : story.death(object);
-    if (const SiteId lease = pool->memory.last_lease(slot)) story.place("last leased at", lease);
-    if (object.is_live() && object.history.get().dead_stack != 0) {
+    if (const SiteId lease = pool->memory.last_lease(location->place))
+      story.place("last leased at", lease);
+    if (pool->memory.is_packed()) {
+      story.say("The pointer may be to an object that was there before this one moved in.");
+    } else if (object.is_live() && object.history.get().dead_stack != 0) {
       story.say("The pointer may be to the slot's previous owner:");
       story.death(object);
     }

@@ -21,9 +21,10 @@ SiteId first_lease_site(const PoolRecord& pool, Slot slot);
 // From the fourth at one site on, they are only counted.
 void tell_leases(Story& story, const PoolRecord& pool, Slot slot);
 
-// null-handle, stale-handle, double-destroy or foreign-handle.
+// null-handle, stale-handle, double-destroy, foreign-handle or unconstructed-handle.
 TENURE_COLD void report_bad_handle(const PoolRecord& pool, const PoolCore& core, RawHandle handle,
                                    Call call, const Site& site);
+TENURE_COLD void report_empty_ref(ViolationKind kind, Text pool, const Site& site);
 TENURE_COLD void report_relocation_under_lease(const Change& change);
 TENURE_COLD void report_destroy_under_lease(const Change& change, Slot slot);
 TENURE_COLD void report_teardown_under_lease(const Change& change);

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "platform/sanitizers.hpp"
+#include "tenure/detail/spin_lock.hpp"
 
 namespace tenure::detail {
 
@@ -38,18 +39,6 @@ template <class T>
 std::atomic_ref<T> atomically(const T& variable) {
   return std::atomic_ref(const_cast<T&>(variable));
 }
-
-// For a few instructions' work. All zero is unlocked.
-class SpinLock {
- public:
-  void lock() {
-    while (held_.exchange(true, std::memory_order_acquire)) std::this_thread::yield();
-  }
-  void unlock() { held_.store(false, std::memory_order_release); }
-
- private:
-  std::atomic<bool> held_;
-};
 
 // The tracker's one big lock, for everything off the hot paths. A thread may take it twice.
 class TrackerLock {

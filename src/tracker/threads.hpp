@@ -35,8 +35,9 @@ struct LeaseEntry : OpenLease {
   PoolRecord* owner() const { return atomically(pool).load(std::memory_order_acquire); }
 
   Call call = Call::lease;
-  bool spilled = false;  // its thread's table was full
-  Relaxed<Slot> slot;    // for each(): the one that it has reached, under ASan
+  bool spilled = false;       // its thread's table was full
+  Relaxed<Slot> slot;         // for each(): the one that it has reached
+  Place first = 0, last = 0;  // the places that it holds open, under ASan
   Relaxed<Tick> opened;
   SharedSite site;
 };

@@ -41,6 +41,12 @@ class Block {
   }
   ~Block() { give_back(); }
 
+  // Room for `count` objects of type T.
+  template <class T>
+  static Block of(const Allocator& allocator, std::uint64_t count) {
+    return {allocator, count, sizeof(T), alignof(T)};
+  }
+
   TENURE_INLINE void* data() const { return data_; }
   explicit operator bool() const { return data_ != nullptr; }
 
@@ -73,5 +79,8 @@ T take(T& object) {
   object = T{};
   return taken;
 }
+
+constexpr std::size_t smaller(std::size_t a, std::size_t b) { return a < b ? a : b; }
+constexpr std::size_t larger(std::size_t a, std::size_t b) { return a > b ? a : b; }
 
 }  // namespace tenure::detail

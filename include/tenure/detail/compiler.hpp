@@ -55,6 +55,9 @@ namespace tenure::detail {
 TENURE_INLINE unsigned lowest_bit(std::uint64_t bits) {
   return static_cast<unsigned>(__builtin_ctzll(bits));
 }
+TENURE_INLINE unsigned highest_bit(std::uint32_t bits) {
+  return static_cast<unsigned>(31 ^ __builtin_clz(bits));
+}
 inline bool compare_exchange(std::uint64_t& value, std::uint64_t& expected, std::uint64_t desired) {
   return __atomic_compare_exchange_n(&value, &expected, desired, false, __ATOMIC_RELAXED,
                                      __ATOMIC_RELAXED);
@@ -74,6 +77,9 @@ void store_null(T*& pointer) {
 inline void keep_stores(const void* /*object*/) {}
 inline unsigned lowest_bit(std::uint64_t bits) {
   return static_cast<unsigned>(std::countr_zero(bits));
+}
+inline unsigned highest_bit(std::uint32_t bits) {
+  return static_cast<unsigned>(31 ^ std::countl_zero(bits));
 }
 inline bool compare_exchange(std::uint64_t& value, std::uint64_t& expected, std::uint64_t desired) {
   return std::atomic_ref(value).compare_exchange_strong(expected, desired);

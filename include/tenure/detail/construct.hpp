@@ -32,7 +32,7 @@ namespace tenure::detail {
 #pragma GCC diagnostic ignored "-Wmissing-field-initializers"
 #endif
 template <class T, class... Args>
-TENURE_INLINE void construct(void* at, Args&&... args) {
+TENURE_INLINE void build(void* at, Args&&... args) {
   if constexpr (requires { ::new (InPlace{}, at) T(static_cast<Args&&>(args)...); }) {
     ::new (InPlace{}, at) T(static_cast<Args&&>(args)...);
   } else {
@@ -43,13 +43,47 @@ TENURE_INLINE void construct(void* at, Args&&... args) {
 #pragma GCC diagnostic pop
 #endif
 
+// An argument for build() that stands for what a function returns, which is then never moved.
+template <class Make>
+struct Elided {
+  Make make;
+};
+template <class Make>
+Elided(Make) -> Elided<Make>;
+template <class T, class Make>
+void build(void* at, Elided<Make>&& source) {
+  ::new (InPlace{}, at) T(source.make());
+}
+
+// Runs `undo` when it goes out of scope, unless dismissed: a `catch` that needs no exceptions.
+template <class Undo>
+struct Rollback {
+  Undo undo;
+  bool dismissed = false;
+
+  TENURE_INLINE ~Rollback() {
+    if (!dismissed) undo();
+  }
+};
+template <class Undo>
+Rollback(Undo) -> Rollback<Undo>;
+
+// What an object is built from when its array is replaced. If that throws, the old array is still
+// whole, unless its objects can only be moved.
+template <class T, class... Neighbours>
+using Source = std::conditional_t<(std::is_nothrow_move_constructible_v<Neighbours> && ...) ||
+                                      !std::is_copy_constructible_v<T>,
+                                  T&&, const T&>;
+
 template <class T>
 concept NotSite = !std::is_same_v<std::remove_cvref_t<T>, Site>;
 
 }  // namespace tenure::detail
 
 // A defaulted Site cannot follow a parameter pack, so there is an overload for each count of
-// arguments. TENURE_CREATORS(name) declares them all, in terms of insert(call, site, args...).
+// arguments, and one for lists in braces, which become the class's `Values`. TENURE_CREATORS
+// declares them all, in terms of insert(call, site, args...). TENURE_BUILDERS declares those that
+// start with a handle, in terms of body(handle, site, args...).
 #define TENURE_LIST_1(F) F(1)
 #define TENURE_LIST_2(F) TENURE_LIST_1(F), F(2)
 #define TENURE_LIST_3(F) TENURE_LIST_2(F), F(3)
@@ -71,21 +105,32 @@ concept NotSite = !std::is_same_v<std::remove_cvref_t<T>, Site>;
 #define TENURE_PARAMETER(i) A##i&& a##i
 #define TENURE_FORWARD(i) static_cast<A##i&&>(a##i)
 
+#define TENURE_NO_HANDLE()
+#define TENURE_HANDLE() H handle,
+
 // clang-format off
-#define TENURE_CREATOR(name, n)                                                          \
-  template <TENURE_LIST_##n(TENURE_TYPE)> requires NotSite<A##n>                         \
-  TENURE_INLINE H name(TENURE_LIST_##n(TENURE_PARAMETER), Site site = Site::current()) { \
-    return insert(Call::name, site, TENURE_LIST_##n(TENURE_FORWARD));                    \
+#define TENURE_OVERLOAD(n, head, LEAD, body, first)                                \
+  template <TENURE_LIST_##n(TENURE_TYPE)> requires detail::NotSite<A##n>           \
+  head(LEAD() TENURE_LIST_##n(TENURE_PARAMETER), Site site = Site::current()) {    \
+    return body(first, site, TENURE_LIST_##n(TENURE_FORWARD));                     \
   }
 
-#define TENURE_CREATORS(name)                                                                     \
-  TENURE_INLINE H name(Site site = Site::current()) { return insert(Call::name, site); }          \
-  TENURE_INLINE H name(T&& value, Site site = Site::current()) {                                  \
-    return insert(Call::name, site, static_cast<T&&>(value));                                     \
-  }                                                                                               \
-  TENURE_CREATOR(name, 1) TENURE_CREATOR(name, 2) TENURE_CREATOR(name, 3) TENURE_CREATOR(name, 4) \
-  TENURE_CREATOR(name, 5) TENURE_CREATOR(name, 6) TENURE_CREATOR(name, 7) TENURE_CREATOR(name, 8) \
-  TENURE_CREATOR(name, 9) TENURE_CREATOR(name, 10) TENURE_CREATOR(name, 11)                       \
-  TENURE_CREATOR(name, 12) TENURE_CREATOR(name, 13) TENURE_CREATOR(name, 14)                      \
-  TENURE_CREATOR(name, 15) TENURE_CREATOR(name, 16)
+#define TENURE_OVERLOADS(head, LEAD, body, first)                                           \
+  head(LEAD() Site site = Site::current()) { return body(first, site); }                    \
+  head(LEAD() Values&&... values, Site site = Site::current()) {                            \
+    return body(first, site, static_cast<Values&&>(values)...);                             \
+  }                                                                                         \
+  TENURE_OVERLOAD(1, head, LEAD, body, first) TENURE_OVERLOAD(2, head, LEAD, body, first)   \
+  TENURE_OVERLOAD(3, head, LEAD, body, first) TENURE_OVERLOAD(4, head, LEAD, body, first)   \
+  TENURE_OVERLOAD(5, head, LEAD, body, first) TENURE_OVERLOAD(6, head, LEAD, body, first)   \
+  TENURE_OVERLOAD(7, head, LEAD, body, first) TENURE_OVERLOAD(8, head, LEAD, body, first)   \
+  TENURE_OVERLOAD(9, head, LEAD, body, first) TENURE_OVERLOAD(10, head, LEAD, body, first)  \
+  TENURE_OVERLOAD(11, head, LEAD, body, first) TENURE_OVERLOAD(12, head, LEAD, body, first) \
+  TENURE_OVERLOAD(13, head, LEAD, body, first) TENURE_OVERLOAD(14, head, LEAD, body, first) \
+  TENURE_OVERLOAD(15, head, LEAD, body, first) TENURE_OVERLOAD(16, head, LEAD, body, first)
+
+#define TENURE_CREATORS(Result, name) \
+  TENURE_OVERLOADS([[nodiscard]] TENURE_INLINE Result name, TENURE_NO_HANDLE, insert, Call::name)
+#define TENURE_BUILDERS(Result, name, body) \
+  TENURE_OVERLOADS(TENURE_INLINE Result name, TENURE_HANDLE, body, handle)
 // clang-format on

@@ -10,7 +10,8 @@
 namespace tenure::detail {
 
 // The slots that wait for a flush: a binary heap, by fence and then by order of arrival.
-// (<algorithm> has one, but would double the time that it takes to compile a pool.)
+// (<algorithm> has one, but would double the time that it takes to compile a pool.) While fences
+// arrive in order the heap is a sorted array, whose first entry can simply be left behind.
 class FenceQueue {
  public:
   struct Entry {
@@ -31,8 +32,9 @@ class FenceQueue {
 
   // False if the allocator returns null.
   bool push(Slot slot, std::uint64_t fence, const Allocator& allocator) {
-    if (size_ == capacity_ && !grow(allocator)) return false;
+    if (first_ + size_ == capacity_ && !grow(allocator)) return false;
     const Entry entry{fence, arrivals_++, slot};
+    sorted_ = size_ == 0 || (sorted_ && !entry.precedes(end()[-1]));
     std::size_t at = size_++;
     for (; at != 0 && entry.precedes(entries()[(at - 1) / 2]); at = (at - 1) / 2) {
       entries()[at] = entries()[(at - 1) / 2];
@@ -43,6 +45,10 @@ class FenceQueue {
 
   // Removes *begin().
   void pop() {
+    if (sorted_) {
+      first_ = --size_ != 0 ? first_ + 1 : 0;
+      return;
+    }
     Entry* heap = entries();
     const Entry last = heap[--size_];
     std::size_t at = 0;
@@ -55,22 +61,25 @@ class FenceQueue {
   }
 
  private:
-  Entry* entries() const { return static_cast<Entry*>(block_.data()); }
+  Entry* entries() const { return static_cast<Entry*>(block_.data()) + first_; }
 
   bool grow(const Allocator& allocator) {
-    const std::size_t capacity = capacity_ == 0 ? 16 : 2 * capacity_;
-    Block block(allocator, capacity, sizeof(Entry), alignof(Entry));
+    const std::size_t capacity = size_ < 8 ? 16 : 2 * size_;
+    Block block = Block::of<Entry>(allocator, capacity);
     if (!block) return false;
     if (size_ != 0) std::memcpy(block.data(), entries(), size_ * sizeof(Entry));
     block_ = take(block);
+    first_ = 0;
     capacity_ = capacity;
     return true;
   }
 
   Block block_;
+  std::size_t first_ = 0;
   std::size_t size_ = 0;
   std::size_t capacity_ = 0;
   std::uint64_t arrivals_ = 0;
+  bool sorted_ = true;
 };
 
 }  // namespace tenure::detail

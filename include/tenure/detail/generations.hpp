@@ -16,7 +16,7 @@ constexpr unsigned kMostGenerationBits = 29;
 // Generations run from 1 to `count`, starting at `first`. Zero is left out for the null handle.
 struct Generations {
   std::uint32_t first = 1;
-  std::uint32_t count = 1;
+  std::uint32_t count = 0;  // until they have been chosen
 
   // How many generations come before this one: `count`, if it is none of the cycle's.
   TENURE_INLINE std::uint32_t rank(std::uint64_t generation) const {
@@ -27,6 +27,10 @@ struct Generations {
     return generation - first + (generation < first ? count : 0);
   }
 };
+
+constexpr std::uint32_t count_generations(unsigned bits) {
+  return (1U << (bits < kMostGenerationBits ? bits : kMostGenerationBits)) - 1;
+}
 
 // Where the last unseeded pool started, as a fraction of the cycle.
 TENURE_ONE_COPY std::uint64_t last_start = 0;  // NOLINT(misc-definitions-in-headers)
@@ -43,7 +47,7 @@ inline Generations choose_generations(unsigned bits, Text name, Seed seed) {
     std::uint64_t last = 0;
     while (!compare_exchange(last_start, last, start)) start = last + 0x9e3779b97f4a7c15;
   }
-  const std::uint32_t count = (1U << (bits < kMostGenerationBits ? bits : kMostGenerationBits)) - 1;
+  const std::uint32_t count = count_generations(bits);
   return {1 + static_cast<std::uint32_t>((start >> 32) * count >> 32), count};
 }
 

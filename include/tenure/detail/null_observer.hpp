@@ -31,6 +31,9 @@ class Observer {
 
   TENURE_INLINE Ticket lease(Slot, Call, Site) const { return {}; }
   TENURE_INLINE Ticket each(const PoolCore&, Site) const { return {}; }
+  TENURE_INLINE Ticket span(const PoolCore&, const Tenant*, std::size_t, std::size_t, Site) const {
+    return {};
+  }
   TENURE_INLINE void hand_out(Slot, Site) const {}
   TENURE_INLINE void describe(Slot, Text, std::uint64_t) const {}
   TENURE_INLINE void keep(Slot) const {}
@@ -40,20 +43,36 @@ class Observer {
     core.stop(core.diagnose(handle),
               "lease() of a handle that is not live; build with TENURE_DEBUG to learn more");
   }
+  [[noreturn]] static void refuse_ref(ViolationKind kind, Text pool, Site) {
+    stop(kind, pool, "the Ref is empty; build with TENURE_DEBUG to learn more");
+  }
 };
 
 class Change {
  public:
   TENURE_INLINE Change(const Observer&, const PoolCore&, Call, const Site&, bool = false) {}
 
+  struct Begun {};
+  TENURE_INLINE void resume(const Begun&) {}
+  TENURE_INLINE Begun begun() const { return {}; }
+
   TENURE_INLINE void constructing(Slot) {}
-  TENURE_INLINE void created(std::uint32_t) {}
+  TENURE_INLINE void created(Slot, std::uint32_t) {}
+  TENURE_INLINE void allocated(Slot, std::uint32_t) {}
+  TENURE_INLINE void constructed(Slot) {}
   TENURE_INLINE void killed(Slot) {}
+  TENURE_INLINE void deferred(Slot) {}
+  TENURE_INLINE void flushed(Slot) {}
   TENURE_INLINE void destructing(Slot) {}
-  TENURE_INLINE void vacated() {}
+  TENURE_INLINE void vacated(Slot) {}
+  TENURE_INLINE void moving(Slot, Place) {}
+  TENURE_INLINE void moved(Slot, Place) {}
+  void attach(const Storage&) {}
+  void detach(std::size_t) {}
 
   TENURE_INLINE bool any_lease() const { return false; }
   TENURE_INLINE bool leased(Slot) const { return false; }
+  TENURE_INLINE bool holds_up_moves(Slot) const { return false; }
   TENURE_INLINE void destroying_leased(Slot) const {}
   TENURE_INLINE void refuse_destroy(RawHandle) const {}
 
@@ -69,7 +88,7 @@ class Change {
 class Relocation {
  public:
   explicit Relocation(Change&) {}
-  void commit(const Storage&) {}
+  void commit(const Storage*, std::size_t, const Packing&) {}
 };
 
 }  // namespace tenure::detail

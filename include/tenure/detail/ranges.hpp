@@ -2,23 +2,27 @@
 #pragma once
 
 #include <cstddef>
-#include <type_traits>
 
 #include "tenure/detail/block.hpp"
+#include "tenure/detail/construct.hpp"
 #include "tenure/detail/observer.hpp"
-#include "tenure/detail/slot_array.hpp"
 #include "tenure/handle.hpp"
 
 namespace tenure::detail {
 
+template <class H, class T>
+struct Entry {
+  H handle;
+  T& object;
+};
+
 // A single pass over live objects. It counts as a lease on the array for as long as it exists.
-template <class T, class H>
+// A layout's Walk has next(), which goes to the first or next object or returns false, and slot()
+// and entry() for that object.
+template <class Walk>
 class Each {
  public:
-  struct Entry {
-    H handle;
-    T& object;
-  };
+  using Entry = typename Walk::Entry;
 
   class Iterator {
    public:
@@ -27,18 +31,17 @@ class Each {
 
     Iterator() = default;
     TENURE_INLINE explicit Iterator(const Each& range)
-        : cursor_(range.cursor_), base_(range.base_), ticket_(&range.ticket_) {
+        : walk_(range.walk_), ticket_(&range.ticket_) {
       ++*this;
     }
 
     // Const, so that `auto& [handle, object]` binds too.
     TENURE_INLINE const Entry operator*() const {  // NOLINT(readability-const-return-type)
-      ticket_->visit(cursor_.slot());
-      return {make_handle<H>(cursor_.slot(), cursor_.live_generation()),
-              *SlotArray<std::remove_const_t<T>>::at(base_, cursor_.slot())};
+      ticket_->visit(walk_.slot());
+      return walk_.entry();
     }
     TENURE_INLINE Iterator& operator++() {
-      more_ = cursor_.next_live();
+      more_ = walk_.next();
       return *this;
     }
     Iterator operator++(int) {
@@ -47,18 +50,17 @@ class Each {
       return before;
     }
     TENURE_INLINE bool operator==(const Iterator& other) const {
-      return more_ == other.more_ && (!more_ || cursor_.slot() == other.cursor_.slot());
+      return more_ == other.more_ && (!more_ || walk_.slot() == other.walk_.slot());
     }
 
    private:
-    SlotTable::Cursor cursor_;
-    void* base_ = nullptr;
+    Walk walk_;
     const Ticket* ticket_ = nullptr;
     bool more_ = false;
   };
 
-  TENURE_INLINE Each(const SlotTable::Cursor& cursor, void* base, Ticket&& ticket)
-      : cursor_(cursor), base_(base), ticket_(static_cast<Ticket&&>(ticket)) {}
+  TENURE_INLINE Each(const Walk& walk, Ticket&& ticket)
+      : walk_(walk), ticket_(static_cast<Ticket&&>(ticket)) {}
   Each(Each&&) noexcept = default;
   Each& operator=(Each&&) noexcept = default;
   TENURE_INLINE ~Each() {}  // NOLINT(modernize-use-equals-default): as for Lease
@@ -67,8 +69,7 @@ class Each {
   TENURE_INLINE Iterator end() const { return {}; }
 
  private:
-  SlotTable::Cursor cursor_;
-  void* base_;
+  Walk walk_;
   Ticket ticket_;
 };
 
@@ -82,9 +83,9 @@ class Handles {
 
   explicit Handles(const SlotTable& slots) {
     if (slots.counts().live == 0) return;
-    block_ = Block(Allocator{}, slots.counts().live, sizeof(H), alignof(H));
+    block_ = Block::of<H>({}, slots.counts().live);
     for (SlotTable::Cursor cursor = slots.cursor(); cursor.next_live();) {
-      construct<H>(begin() + size_++, make_handle<H>(cursor.slot(), cursor.live_generation()));
+      build<H>(begin() + size_++, make_handle<H>(cursor.slot(), cursor.live_generation()));
     }
   }
   Handles(Handles&& other) noexcept : block_(take(other.block_)), size_(take(other.size_)) {}

@@ -1,98 +1,116 @@
-// The storage layout of Pool and FixedPool: one array, with object i in slot i.
+// The layout of Pool and FixedPool: one array, with object i in slot i.
 #pragma once
 
 #include <cstddef>
 #include <cstring>
 #include <type_traits>
 
-#include "tenure/detail/block.hpp"
-#include "tenure/detail/construct.hpp"
-#include "tenure/detail/observer.hpp"
+#include "tenure/detail/layout.hpp"
 
 namespace tenure::detail {
 
-// Runs `undo` when it goes out of scope, unless dismissed: a `catch` that needs no exceptions.
-template <class Undo>
-struct Rollback {
-  Undo undo;
-  bool dismissed = false;
+template <class T, bool Grows>
+class SlotArray : public SlotLayout<T> {
+  using Cell = typename SlotLayout<T>::Cell;
+  using Object = std::remove_const_t<T>;
 
-  TENURE_INLINE ~Rollback() {
-    if (!dismissed) undo();
-  }
-};
-template <class Undo>
-Rollback(Undo) -> Rollback<Undo>;
-
-// T may be incomplete until a member function is used.
-template <class T>
-class SlotArray {
  public:
+  static constexpr bool kGrows = Grows;
+  static constexpr bool kMoves = Grows;
+
+  template <class H, bool Const>
+  class Walk {
+   public:
+    using Entry = detail::Entry<H, MaybeConst<Const, T>>;
+
+    Walk() = default;
+    TENURE_INLINE Walk(const SlotArray& array, const SlotTable& slots, std::size_t first,
+                       std::size_t last)
+        : cursor_(slots, first, last), cells_(static_cast<Cell*>(array.block_.data())) {}
+
+    TENURE_INLINE bool next() { return cursor_.next_live(); }
+    TENURE_INLINE Slot slot() const { return cursor_.slot(); }
+    TENURE_INLINE Entry entry() const {
+      return {make_handle<H>(cursor_.slot(), cursor_.live_generation()),
+              *reinterpret_cast<T*>(cells_ + cursor_.slot())};
+    }
+
+   private:
+    SlotTable::Cursor cursor_;
+    Cell* cells_ = nullptr;
+  };
+
   constexpr SlotArray() = default;
-  SlotArray(std::size_t slots, const Allocator& allocator)
-      : block_(allocator, slots, sizeof(Cell), alignment(allocator)) {}
-
-  explicit operator bool() const { return static_cast<bool>(block_); }
-  TENURE_INLINE void* base() const { return block_.data(); }
-  TENURE_INLINE T* at(std::size_t slot) const {
-    TENURE_ASSUME(static_cast<Cell*>(block_.data()) + slot !=
-                  nullptr);  // a lease of it is not empty
-    return reinterpret_cast<T*>(static_cast<Cell*>(block_.data()) + slot);
-  }
-  TENURE_INLINE static T* at(void* base, std::size_t slot) {
-    return reinterpret_cast<T*>(static_cast<Cell*>(base) + slot);
-  }
-  Storage storage(std::size_t slots) const {
-    return {static_cast<char*>(base()), slots, sizeof(T), sizeof(Cell)};
+  SlotArray(std::size_t slots, std::size_t /*places*/, const Allocator& allocator) {
+    if (slots != 0) block_ = allocate_array<Cell>(allocator, slots);
+    if (block_) capacity_ = slots;
   }
 
-  // Builds here each object of `from`. If that throws, they are all still whole in `from`, unless
-  // T can only be moved.
-  void move_from(SlotArray& from, const SlotTable& slots) {
+  std::size_t capacity() const { return capacity_; }
+
+  TENURE_INLINE Object* at(std::size_t slot) const {
+    // A lease of it is not empty.
+    TENURE_ASSUME(static_cast<Cell*>(block_.data()) + slot != nullptr);
+    return reinterpret_cast<Object*>(static_cast<Cell*>(block_.data()) + slot);
+  }
+  template <class Leased>
+  TENURE_INLINE Leased lend(Slot slot, const Observer& observer, Call call,
+                            const Site& site) const {
+    return {at(slot), observer.lease(slot, call, site)};
+  }
+
+  template <class... Args>
+  TENURE_INLINE void construct(Slot slot, Args&&... args) {
+    detail::build<T>(at(slot), static_cast<Args&&>(args)...);
+  }
+  TENURE_INLINE void destruct(Slot slot) { at(slot)->~T(); }
+
+  // A fixed array has either no slots or all of them.
+  bool resize(std::size_t slots, const PoolCore& core, const Observer& /*observer*/,
+              Change& change) {
+    if (slots == capacity_) return true;
+    SlotArray array(slots, slots, core.options.allocator);
+    if (array.capacity_ != slots) return false;
+    slots != 0 ? change.attach(this->storage(array.block_, 0, slots)) : change.detach(0);
+    *this = static_cast<SlotArray&&>(array);
+    return true;
+  }
+
+  // Builds here each object of `from`.
+  void move_from(SlotArray& from, const SlotTable& slots, const Place* /*order*/) {
+    static_assert(std::is_move_constructible_v<Object>,
+                  "a Pool moves its objects as it grows; a FixedPool never does");
     if constexpr (std::is_trivially_copyable_v<T>) {
-      if (slots.used() != 0) std::memcpy(base(), from.base(), slots.used() * sizeof(Cell));
+      const std::size_t used = smaller(slots.used(), smaller(capacity_, from.capacity_));
+      if (used != 0) std::memcpy(block_.data(), from.block_.data(), used * sizeof(Cell));
     } else {
-      using Source = std::conditional_t<std::is_nothrow_move_constructible_v<T> ||
-                                            !std::is_copy_constructible_v<T>,
-                                        T&&, const T&>;
       Slot reached = 0;
-      Rollback rollback{[&] { destruct(slots, reached); }};
-      for_each_object(slots, slots.used(), [&](Slot slot) {
+      Rollback rollback{[&] { destruct_all(slots, reached); }};
+      this->visit(slots, [&](Slot slot) {
         reached = slot;
-        construct<T>(at(slot), static_cast<Source>(*from.at(slot)));
+        construct(slot, static_cast<Source<Object, Object>>(*from.at(slot)));
       });
       rollback.dismissed = true;
     }
   }
 
+  void commit(Relocation& relocation) const {
+    const Storage array = this->storage(block_, 0, capacity_);
+    relocation.commit(&array, 1, {});
+  }
+
   // Destructs the objects in the slots before `last`.
-  void destruct(const SlotTable& slots, std::size_t last) {
+  void destruct_all(const SlotTable& slots, Slot last = kNoSlot) {
     if constexpr (!std::is_trivially_destructible_v<T>) {
-      for_each_object(slots, last, [&](Slot slot) { at(slot)->~T(); });
+      this->visit(slots, [&](Slot slot) {
+        if (slot < last) destruct(slot);
+      });
     }
   }
 
  private:
-  struct alignas(alignof(T) > kRedzone ? alignof(T) : kRedzone) Cell {
-    char bytes[sizeof(T) + kRedzone];
-  };
-
-  // Objects whose size allows it each take as few cache lines as they can. A custom allocator is
-  // asked for no more than the type needs.
-  static std::size_t alignment(const Allocator& allocator) {
-    constexpr std::size_t line = sizeof(Cell) % 64 == 0 ? 64 : 32;
-    const bool helps = sizeof(Cell) % line == 0 && line > alignof(Cell);
-    return helps && allocator.allocate == nullptr ? line : alignof(Cell);
-  }
-
-  template <class Visit>
-  static void for_each_object(const SlotTable& slots, std::size_t last, Visit visit) {
-    for (SlotTable::Cursor cursor(slots, 0, last); cursor.next();) {
-      if (slots.state(cursor.slot()) != SlotState::vacant) visit(cursor.slot());
-    }
-  }
-
   Block block_;
+  std::size_t capacity_ = 0;
 };
 
 }  // namespace tenure::detail

@@ -1,6 +1,6 @@
 // Which slots of a container are in use, and by which generation. It knows nothing of objects.
 //
-//   free -> reserved -> live -> (doomed ->) dying -> free, or retired after its last generation
+//   free -> (reserved ->) building -> live -> (doomed ->) dying -> free, or at last retired
 //
 // Each slot has a 32-bit word of state and generation. The slot that was freed last is the spare,
 // and is taken first, while it is still in the cache. Other free slots have a bit set, and a stack
@@ -25,21 +25,34 @@ constexpr Slot kNoSlot = ~Slot{0};
 // Every state but `live` has the word's sign bit, so no handle's generation can equal the word.
 enum class SlotState : std::uint32_t {
   live = 0,
-  vacant = 4U << kMostGenerationBits,    // free, with its next generation; or retired, with 0
+  // With its next generation: free if it is listed as such, or else building. Retired, with 0.
+  vacant = 4U << kMostGenerationBits,
   reserved = 5U << kMostGenerationBits,  // a handle, but no object yet
   doomed = 6U << kMostGenerationBits,    // killed by a sweep that has yet to destruct it
   dying = 7U << kMostGenerationBits,     // handle dead, object not yet destructed
 };
 
 class SlotTable {
-  // Types of their own, so that the compiler knows that storing one changes nothing else. Around a
-  // trivial constructor or destructor it can then leave out the states in between.
-  enum Word : std::int32_t {};
-  using Group = unsigned long long;  // std::uint64_t may be size_t
+  using Group = unsigned long long;  // not std::uint64_t, which may be size_t: see Word
+  static constexpr std::uint32_t kGeneration = (1U << kMostGenerationBits) - 1;
 
  public:
+  // A type of its own, so that the compiler knows that storing one changes nothing else. Around a
+  // trivial constructor or destructor it can then leave out the states in between.
+  enum Word : std::int32_t {};
+
+  TENURE_INLINE static constexpr Word word(std::uint32_t generation, SlotState state) {
+    return static_cast<Word>(generation | static_cast<std::uint32_t>(state));
+  }
+  TENURE_INLINE static constexpr SlotState state_in(Word word) {
+    return SlotState{static_cast<std::uint32_t>(word) & ~kGeneration};
+  }
+  TENURE_INLINE static constexpr std::uint32_t generation_in(Word word) {
+    return static_cast<std::uint32_t>(word) & kGeneration;
+  }
+
   // Walks the slots that have been used and are not listed as free, in order. It survives changes
-  // to the table, short of growth.
+  // to the table; after growth it needs follow().
   class Cursor {
    public:
     Cursor() = default;
@@ -50,6 +63,11 @@ class SlotTable {
           last_(last < table.used_ ? last : table.used_) {
       if (first < last_) ahead_ = taken() & ~Group{0} << first % 64;
       if (first >= last_) base_ = last_;
+    }
+
+    TENURE_INLINE void follow(const SlotTable& table) {
+      words_ = table.words_;
+      free_ = table.free_;
     }
 
     // Moves to the next live slot, or returns false.
@@ -94,23 +112,31 @@ class SlotTable {
 
   // A copy with room for `capacity` slots, or with none if the allocator returns null.
   SlotTable(const SlotTable& from, std::size_t capacity, const Allocator& allocator) {
-    const std::uint64_t groups = (std::uint64_t{capacity} + 63) / 64;
-    block_ = Block(allocator, groups * 3 + capacity, sizeof(std::uint32_t), alignof(Group));
-    if (!block_) return;
-    free_ = static_cast<Group*>(block_.data());
-    roomy_ = reinterpret_cast<std::uint32_t*>(free_ + groups);
-    words_ = reinterpret_cast<Word*>(roomy_ + groups);
+    const std::size_t known = from.known();
+    const std::uint64_t slots = capacity > known ? capacity : known;
+    const std::uint64_t groups = (slots + 63) / 64;
+    if (slots != 0) {
+      block_ = Block(allocator, groups * 3 + slots, sizeof(std::uint32_t), alignof(Group));
+      if (!block_) return;
+      free_ = static_cast<Group*>(block_.data());
+      below_ = reinterpret_cast<std::uint32_t*>(free_ + groups);
+      words_ = reinterpret_cast<Word*>(below_ + groups);
+    }
     capacity_ = capacity;
     generations_ = from.generations_;
     counts_ = from.counts_;
-    roomy_count_ = from.roomy_count_;
+    top_ = from.top_;
     spare_ = from.spare_;
     used_ = from.used_;
-    if (used_ == 0) return;
-    std::memcpy(free_, from.free_, (used_ + 63) / 64 * sizeof *free_);
-    std::memcpy(roomy_, from.roomy_, roomy_count_ * sizeof *roomy_);
-    std::memcpy(words_, from.words_, used_ * sizeof *words_);
+    used_once_ = from.used_once_;
+    if (known == 0) return;
+    std::memcpy(free_, from.free_, (known + 63) / 64 * sizeof *free_);
+    std::memcpy(below_, from.below_, (known + 63) / 64 * sizeof *below_);
+    std::memcpy(words_, from.words_, known * sizeof *words_);
   }
+
+  // Whether that constructor succeeded, given a table whose generations were set.
+  explicit operator bool() const { return generations_.count != 0; }
 
   // Before the first slot is used.
   void set_generations(Generations generations) { generations_ = generations; }
@@ -119,40 +145,48 @@ class SlotTable {
   // and such a load of narrow stores waits for every cache miss before it.
   struct Counts {
     std::size_t live = 0;
-    std::size_t peak = 0;  // of live
-    std::size_t reserved = 0;
+    std::size_t peak = 0;      // of live
+    std::size_t promised = 0;  // reserved or building
     std::size_t retired = 0;
     std::size_t dying = 0;  // doomed too
+    std::size_t reserved = 0;
   };
 
   TENURE_INLINE const Counts& counts() const { return counts_; }
   TENURE_INLINE const Generations& generations() const { return generations_; }
   TENURE_INLINE std::size_t capacity() const { return capacity_; }
-  // One past the highest slot ever used.
+  // One past the highest slot used since the last trim().
   TENURE_INLINE std::size_t used() const { return used_; }
+  // One past the highest slot ever used.
+  std::size_t known() const { return used_ > used_once_ ? used_ : used_once_; }
   TENURE_INLINE bool has_room() const {
-    return spare_ != kNoSlot || roomy_count_ != 0 || used_ < capacity_;
+    return spare_ != kNoSlot || top_ != kBottom || used_ < capacity_;
   }
   TENURE_INLINE Cursor cursor() const { return {*this, 0, used_}; }
 
   TENURE_INLINE bool is_live(std::uint64_t index, std::uint64_t generation) const {
     return index < used_ && words_[index] == static_cast<std::int64_t>(generation);
   }
-
-  TENURE_INLINE SlotState state(Slot slot) const {
-    return SlotState{static_cast<std::uint32_t>(words_[slot]) & ~kGeneration};
+  bool is_reserved(std::uint64_t index, std::uint64_t generation) const {
+    return is(index, generation, SlotState::reserved);
   }
+  bool is_building(std::uint64_t index, std::uint64_t generation) const {
+    return generation != 0 && is(index, generation, SlotState::vacant) &&
+           !is_free(static_cast<Slot>(index));
+  }
+
+  TENURE_INLINE SlotState state(Slot slot) const { return state_in(words_[slot]); }
   // For a free slot, that of its next owner.
-  TENURE_INLINE std::uint32_t generation_of(Slot slot) const {
-    return static_cast<std::uint32_t>(words_[slot]) & kGeneration;
+  TENURE_INLINE std::uint32_t generation_of(Slot slot) const { return generation_in(words_[slot]); }
+  bool has_object(Slot slot) const {
+    return slot < used_ && state(slot) != SlotState::vacant && state(slot) != SlotState::reserved;
   }
 
   // How many owners a slot has had, the present one included.
   std::uint32_t owners(std::uint64_t index) const {
-    if (index >= used_) return 0;
-    const SlotState now = state(static_cast<Slot>(index));
-    const bool owned = now != SlotState::vacant && now != SlotState::reserved;
-    return generations_.rank(generation_of(static_cast<Slot>(index))) + (owned ? 1 : 0);
+    if (index >= known()) return 0;
+    const auto slot = static_cast<Slot>(index);
+    return generations_.rank(generation_of(slot)) + (state(slot) != SlotState::vacant ? 1 : 0);
   }
 
   bool ever_issued(std::uint64_t index, std::uint64_t generation) const {
@@ -161,126 +195,212 @@ class SlotTable {
 
   // How many later owners of its slot have died, for a handle that was issued and is dead.
   std::uint32_t deaths_since(Slot slot, std::uint64_t generation) const {
-    return owners(slot) - generations_.rank(generation) - (state(slot) == SlotState::live ? 2 : 1);
+    const bool owned = state(slot) == SlotState::live || state(slot) == SlotState::reserved;
+    return owners(slot) - generations_.rank(generation) - (owned ? 2 : 1);
+  }
+
+  // Whether a handle is one that its slot, if free, could still issue.
+  bool may_claim(std::uint64_t index, std::uint64_t generation) const {
+    const std::uint32_t rank = generations_.rank(generation);
+    return rank != generations_.count && rank >= owners(index) &&
+           (index >= used_ || is_free(static_cast<Slot>(index)));
   }
 
   // The calls below are told the generation that the slot has, which spares them reading it.
 
-  // Takes a free slot, for add() or reserve() to follow at once. Needs has_room().
+  // Takes a free slot, for add() or promise() to follow at once. Needs has_room().
   TENURE_INLINE Slot take() {
     if (const Slot slot = spare_; slot != kNoSlot) {
       spare_ = kNoSlot;
       return slot;
     }
-    if (roomy_count_ == 0) return add_slot();
-    const std::uint32_t group = roomy_[roomy_count_ - 1];
+    if (top_ == kBottom) return add_slot();
+    const std::uint32_t group = top_;
     const Group free = free_[group];
     free_[group] = free & (free - 1);
-    if ((free & (free - 1)) == 0) --roomy_count_;
+    if ((free & (free - 1)) == 0) unlist_full_groups();
     return group * 64 + lowest_bit(free);
   }
 
-  // free -> live.
+  // The same for a chosen handle, within capacity(). Needs may_claim(). Returns the generation
+  // that the slot would have issued.
+  std::uint32_t claim(Slot slot, std::uint32_t generation) {
+    while (used_ <= slot) make_spare(add_slot());
+    make_spare(kNoSlot);
+    free_[slot / 64] &= ~(Group{1} << slot % 64);
+    if (free_[top_] == 0) unlist_full_groups();
+    const std::uint32_t passed_over = generation_of(slot);
+    words_[slot] = word(generation, SlotState::vacant);
+    return passed_over;
+  }
+
+  // Undoes take(). The spare that there was goes into the bitmap.
+  TENURE_INLINE void make_spare(Slot slot) {
+    const Slot listed = spare_;
+    spare_ = slot;
+    if (listed == kNoSlot) return;
+    const Group free = free_[listed / 64];
+    if (free == 0 && below_[listed / 64] == kUnlisted) list(listed / 64);
+    free_[listed / 64] = free | Group{1} << listed % 64;
+  }
+
+  // taken -> live.
   TENURE_INLINE void add(Slot slot, std::uint32_t generation) {
     if (++counts_.live > counts_.peak) counts_.peak = counts_.live;
     words_[slot] = static_cast<Word>(generation);
   }
 
-  // free -> reserved.
-  TENURE_INLINE void reserve(Slot slot, std::uint32_t generation) {
-    ++counts_.reserved;
-    set(slot, generation, SlotState::reserved);
+  // taken -> building.
+  TENURE_INLINE void promise() { ++counts_.promised; }
+
+  // building -> live.
+  TENURE_INLINE void publish(Slot slot, std::uint32_t generation) {
+    --counts_.promised;
+    add(slot, generation);
   }
 
-  // free -> reserved, for a chosen handle. False if its slot is taken or has passed that
-  // generation.
-  bool claim(std::uint64_t index, std::uint64_t generation) {
-    const std::uint32_t rank = generations_.rank(generation);
-    if (index >= capacity_ || rank == generations_.count || rank < owners(index)) return false;
-    while (used_ <= index) make_spare(add_slot());
-    const auto slot = static_cast<Slot>(index);
-    if (state(slot) != SlotState::vacant) return false;
-    make_spare(kNoSlot);
-    if ((free_[slot / 64] &= ~(Group{1} << slot % 64)) == 0) {
-      std::size_t at = --roomy_count_;
-      while (roomy_[at] != slot / 64) --at;
-      roomy_[at] = roomy_[roomy_count_];
-    }
-    reserve(slot, static_cast<std::uint32_t>(generation));
-    return true;
-  }
-
-  // reserved -> free, as if it had not been taken.
+  // building -> free, as if it had not been taken.
   void cancel(Slot slot, std::uint32_t generation) {
-    --counts_.reserved;
-    set(slot, generation, SlotState::vacant);
-    if (slot + 1 == used_ && generation == generations_.first) {
+    --counts_.promised;
+    words_[slot] = word(generation, SlotState::vacant);
+    const bool leaves_listed_group = slot % 64 == 0 && below_[slot / 64] != kUnlisted;
+    if (slot + 1 == used_ && generation == generations_.first && !leaves_listed_group) {
       --used_;
     } else {
       make_spare(slot);
     }
   }
 
-  // reserved -> live.
-  TENURE_INLINE void publish(Slot slot, std::uint32_t generation) {
+  // building -> reserved.
+  void reserve(Slot slot, std::uint32_t generation) {
+    ++counts_.reserved;
+    words_[slot] = word(generation, SlotState::reserved);
+  }
+
+  // reserved -> building.
+  void resume(Slot slot, std::uint32_t generation) {
     --counts_.reserved;
-    add(slot, generation);
+    words_[slot] = word(generation, SlotState::vacant);
+  }
+
+  // reserved -> free or retired.
+  void revoke(Slot slot, std::uint32_t generation) {
+    --counts_.reserved;
+    --counts_.promised;
+    ++counts_.dying;
+    release(slot, generation);
   }
 
   // live -> doomed or dying.
   TENURE_INLINE void kill(Slot slot, std::uint32_t generation, SlotState next) {
     --counts_.live;
     ++counts_.dying;
-    set(slot, generation, next);
+    words_[slot] = word(generation, next);
   }
 
   // doomed -> dying.
-  void execute(Slot slot) { set(slot, generation_of(slot), SlotState::dying); }
+  void execute(Slot slot) { words_[slot] = word(generation_of(slot), SlotState::dying); }
 
-  // dying -> free or retired.
+  // dying -> free or retired. `Access` is how the word is stored.
+  template <class Access = Word&>
   TENURE_INLINE void release(Slot slot, std::uint32_t generation) {
     --counts_.dying;
     const std::uint32_t next = generation == generations_.count ? 1 : generation + 1;
     if (next == generations_.first) [[unlikely]] {
-      set(slot, 0, SlotState::vacant);
+      static_cast<Access>(words_[slot]) = word(0, SlotState::vacant);
       ++counts_.retired;
       return;
     }
-    set(slot, next, SlotState::vacant);
+    static_cast<Access>(words_[slot]) = word(next, SlotState::vacant);
     make_spare(slot);
   }
 
- private:
-  static constexpr std::uint32_t kGeneration = (1U << kMostGenerationBits) - 1;
+  // Sets aside the vacant slots at the end, which keep their generations, and has the other free
+  // ones taken from the lowest up. Returns how many slots are left. Nothing may be building.
+  std::size_t trim() {
+    used_once_ = known();
+    while (used_ != 0 && state(static_cast<Slot>(used_ - 1)) == SlotState::vacant) --used_;
+    const std::size_t left = used_;
+    unlist_all();
+    for (auto slot = static_cast<Slot>(left); slot-- != 0;) {
+      if (state(slot) == SlotState::vacant && generation_of(slot) != 0) make_spare(slot);
+    }
+    pass_retired();
+    return left;
+  }
 
-  TENURE_INLINE void set(Slot slot, std::uint32_t generation, SlotState next) {
-    words_[slot] = static_cast<Word>(generation | static_cast<std::uint32_t>(next));
+  // For a container whose threads change words by themselves, and own up later.
+  TENURE_INLINE Word& word_of(std::uint64_t index) const { return words_[index]; }
+  void account_for(std::size_t added, std::size_t killed) {
+    counts_.live += added;
+    counts_.live -= killed;
+    counts_.dying += killed;
+    if (counts_.live > counts_.peak) counts_.peak = counts_.live;
+  }
+
+ private:
+  friend class SavedSlots;
+
+  static constexpr std::uint32_t kBottom = ~std::uint32_t{0};
+  static constexpr std::uint32_t kUnlisted = kBottom - 1;
+
+  bool is(std::uint64_t index, std::uint64_t generation, SlotState wanted) const {
+    const auto slot = static_cast<Slot>(index);
+    return index < used_ && state(slot) == wanted && generation_of(slot) == generation;
+  }
+  bool is_free(Slot slot) const {
+    return slot == spare_ || (free_[slot / 64] >> slot % 64 & 1) != 0;
   }
 
   TENURE_INLINE Slot add_slot() {
     const auto slot = static_cast<Slot>(used_++);
-    if (slot % 64 == 0) free_[slot / 64] = 0;
-    set(slot, generations_.first, SlotState::vacant);
+    if (slot < used_once_) [[unlikely]] {
+      pass_retired();
+      return slot;
+    }
+    if (slot % 64 == 0) {
+      free_[slot / 64] = 0;
+      below_[slot / 64] = kUnlisted;
+    }
+    words_[slot] = word(generations_.first, SlotState::vacant);
     return slot;
   }
 
-  // The spare that there was goes into the bitmap.
-  TENURE_INLINE void make_spare(Slot slot) {
-    const Slot listed = spare_;
-    spare_ = slot;
-    if (listed == kNoSlot) return;
-    const Group free = free_[listed / 64];
-    if (free == 0) roomy_[roomy_count_++] = listed / 64;
-    free_[listed / 64] = free | Group{1} << listed % 64;
+  void pass_retired() {
+    while (used_ < used_once_ && generation_of(static_cast<Slot>(used_)) == 0) ++used_;
+  }
+
+  TENURE_INLINE void list(std::uint32_t group) {
+    below_[group] = top_;
+    top_ = group;
+  }
+
+  // A group that claim() has filled stays in the stack until it comes to the top.
+  TENURE_INLINE void unlist_full_groups() {
+    do {
+      const std::uint32_t full = top_;
+      top_ = below_[full];
+      below_[full] = kUnlisted;
+    } while (top_ != kBottom && free_[top_] == 0);
+  }
+
+  void unlist_all() {
+    spare_ = kNoSlot;
+    top_ = kBottom;
+    for (std::size_t group = 0; group * 64 < known(); ++group) {
+      free_[group] = 0;
+      below_[group] = kUnlisted;
+    }
   }
 
   Word* words_ = nullptr;
   std::size_t used_ = 0;
   Slot spare_ = kNoSlot;
   Group* free_ = nullptr;
-  std::uint32_t* roomy_ = nullptr;
-  std::size_t roomy_count_ = 0;
+  std::uint32_t* below_ = nullptr;  // for each group, the next in the stack
+  std::uint32_t top_ = kBottom;
   std::size_t capacity_ = 0;
+  std::size_t used_once_ = 0;  // known() at the last trim()
   Generations generations_;
   Counts counts_;
   Block block_;

@@ -82,6 +82,9 @@ class Observer {
     return Ticket{open(record_, slot, call, site)};
   }
   TENURE_API Ticket each(const PoolCore& core, const Site& site) const;
+  // A lease on the places [first, last).
+  TENURE_API Ticket span(const PoolCore& core, const Tenant* owners, std::size_t first,
+                         std::size_t last, const Site& site) const;
   TENURE_API void hand_out(Slot slot, const Site& site) const;
   TENURE_API void describe(Slot slot, Text label, std::uint64_t bytes) const;
   TENURE_API void keep(Slot slot) const;
@@ -89,6 +92,8 @@ class Observer {
 
   [[noreturn]] TENURE_API void refuse_lease(const PoolCore& core, RawHandle handle,
                                             const Site& site) const;
+  // The use of a Ref that is null, or whose pool is gone.
+  [[noreturn]] TENURE_API static void refuse_ref(ViolationKind kind, Text pool, const Site& site);
 
   // For the tracker. It joins if it has not yet.
   PoolRecord& record(const PoolCore& core) const;
@@ -108,6 +113,7 @@ class Observer {
 // back. The functions that raise violations may throw, if the handler does.
 class Change {
  public:
+  using Begun = StackRecord*;
   enum class Running : std::uint8_t { nothing, constructor, destructor, moves, cleanup };
 
   // `may_move`: the call is of a kind that can move the container's objects.
@@ -117,19 +123,39 @@ class Change {
   Change& operator=(const Change&) = delete;
   TENURE_INLINE ~Change() { claim != nullptr ? store_null(*claim) : finish(); }
 
+  // Takes over from an earlier change, which ended after constructing().
+  TENURE_INLINE void resume(const Begun& begun) { birthplace = begun; }
+  TENURE_INLINE Begun begun() const { return birthplace; }
+
+  // An object's life, in order. created() stands for both allocated() and constructed().
+  TENURE_API void allocated(Slot target, std::uint32_t generation) const;
   TENURE_API void constructing(Slot target);
-  TENURE_API void created(std::uint32_t generation);
+  TENURE_API void constructed(Slot target) noexcept;
+  TENURE_API void created(Slot target, std::uint32_t generation);
   TENURE_API void killed(Slot target) const noexcept;
+  TENURE_API void deferred(Slot target) const noexcept;
+  TENURE_API void flushed(Slot target) const noexcept;
   TENURE_INLINE void destructing(Slot target) noexcept {
     slot = target;
     running = Running::destructor;
     if (poisons) expose();
   }
   // After the destructor, or after a constructor that threw.
-  TENURE_API void vacated() noexcept;
+  TENURE_API void vacated(Slot target) noexcept;
+
+  // Around a packed container's moving an object to its new place, which is vacant.
+  TENURE_API void moving(Slot target, Place from) noexcept;
+  TENURE_API void moved(Slot target, Place from) noexcept;
+
+  // A container that never moves gains an array, or is about to lose those from a place on.
+  TENURE_API void attach(const Storage& array) const;
+  TENURE_API void detach(std::size_t first) const noexcept;
 
   TENURE_API bool any_lease() const;
   TENURE_API bool leased(Slot target) const;
+  // Whether a packed container is in use, so that destroying would move objects under somebody. It
+  // raises that violation. One each() that has reached `target` does not count.
+  TENURE_API bool holds_up_moves(Slot target) const;
   TENURE_API void destroying_leased(Slot target) const;
   TENURE_API void refuse_destroy(RawHandle handle) const;
   TENURE_API void exhausted(const PoolCore& container, Shortage shortage) const;
@@ -153,7 +179,7 @@ class Change {
   Call call;
 };
 
-// Spans the replacement of a container's storage, its first allocation included.
+// Spans the replacement of all of a container's arrays, their first allocation included.
 class Relocation {
  public:
   TENURE_API explicit Relocation(Change& change);
@@ -161,8 +187,8 @@ class Relocation {
   Relocation& operator=(const Relocation&) = delete;
   TENURE_API ~Relocation();
 
-  // The objects are whole in `storage`. What they left behind has yet to be destructed.
-  TENURE_API void commit(const Storage& storage);
+  // The objects are whole in `arrays`. What they left behind has yet to be destructed.
+  TENURE_API void commit(const Storage* arrays, std::size_t count, const Packing& packing);
 
  private:
   Change& change_;
