@@ -153,7 +153,7 @@ def debug_on(programs: Programs) -> Iterator[Target]:
     yield Target("on: a lease / off", "within", 4, lease)
 
     off, game = (
-        replace(programs.run(name, "--headless", "--minutes", 0.5), rounds=7)
+        replace(programs.run(name, "--headless", "--minutes", 5), rounds=7)
         for name in ("game", "game_debug")
     )
     played = Case("", capturing(game, "game")["cpu"], {"off": off["cpu"]})
