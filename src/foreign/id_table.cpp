@@ -71,9 +71,9 @@ void IdTable::for_each_shard(absl::FunctionRef<void(Shard&)> visit) const {
   Index& index = index_of(id);
   const std::lock_guard lock(index.lock);
   const auto place = static_cast<Place>(entry.slot * kShards + entry.shard);
-  Index::Item* known = look_up(id);
-  if (known == nullptr) return index.insert(hash_of(id), place);
-  kill(id, Entry(cell_at(std::exchange(known->value, place)).entry), site);
+  Index::Item& known = look_up(id);
+  if (!known) return index.insert(known, {hash_of(id), place});
+  kill(id, Entry(cell_at(std::exchange(known.value, place)).entry), site);
   count_unknown();
 }
 

@@ -104,9 +104,9 @@ class IdTable {
   bool find(std::uint64_t id, Visit visit) {
     Index& index = index_of(id);
     const std::lock_guard lock(index.lock);
-    const Index::Item* found = look_up(id);
-    if (found == nullptr) return false;
-    visit(cell_at(found->value).entry);
+    const Index::Item& found = look_up(id);
+    if (!found) return false;
+    visit(cell_at(found.value).entry);
     return true;
   }
 
@@ -116,9 +116,9 @@ class IdTable {
                                   Approve approve) {
     Index& index = index_of(id);
     std::unique_lock lock(index.lock);
-    const Index::Item* found = look_up(id);
-    if (found == nullptr) return false;
-    const Entry entry = cell_at(found->value).entry;
+    const Index::Item& found = look_up(id);
+    if (!found) return false;
+    const Entry entry = cell_at(found.value).entry;
     if (!approve(entry)) return true;
     index.erase(found);
     lock.unlock();
@@ -152,11 +152,11 @@ class IdTable {
     return static_cast<unsigned>(std::countr_zero(thread.bit)) % kShards;
   }
   static std::uint32_t hash_of(std::uint64_t id) {
-    return static_cast<std::uint32_t>(scramble(id));
+    return static_cast<std::uint32_t>(scramble(id)) | 1;
   }
   Index& index_of(std::uint64_t id) { return indexes_[scramble(id) >> (64 - kIndexBits)]; }
   // Needs the lock of the id's index.
-  Index::Item* look_up(std::uint64_t id) {
+  Index::Item& look_up(std::uint64_t id) {
     return index_of(id).find(hash_of(id), [&](Place place) {
       const char* record = reinterpret_cast<char*>(&shard_at(place).pool->object(place / kShards));
       __builtin_prefetch(record, 1);

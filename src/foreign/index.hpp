@@ -14,35 +14,43 @@ namespace tenure::detail {
 class Index {
  public:
   struct Item {
-    std::uint32_t hash = 0;  // 0 in a vacancy
+    explicit operator bool() const { return hash != 0; }
+
+    std::uint32_t hash = 0;  // 0 only in a vacancy
     std::uint32_t value = 0;
   };
 
   // Needs no lock.
   void prefetch(std::uint32_t hash) const {
-    __builtin_prefetch(reinterpret_cast<void*>(address_ + home(hash | 1) * sizeof(Item)), 1);
+    __builtin_prefetch(reinterpret_cast<void*>(address_ + home(hash, size_) * sizeof(Item)), 1);
   }
 
-  // The item with this hash whose value `matches` accepts, or null.
+  // The item with this hash whose value `matches` accepts, or else the vacancy where it would go.
   template <class Matches>
-  Item* find(std::uint32_t hash, Matches matches) {
-    if (items_.empty()) return nullptr;
-    for (std::size_t at = home(hash | 1); items_[at].hash != 0; at = next(at)) {
-      if (items_[at].hash == (hash | 1) && matches(items_[at].value)) return &items_[at];
+  Item& find(std::uint32_t hash, Matches matches) {
+    const std::size_t size = items_.size();
+    std::size_t at = home(hash, size);
+    while (items_[at] && (items_[at].hash != hash || !matches(items_[at].value))) {
+      if (++at == size) at = 0;
     }
-    return nullptr;
+    return items_[at];
   }
 
-  void insert(std::uint32_t hash, std::uint32_t value) {
-    if (3 * ++count_ > 2 * size_) grow();
-    place({hash | 1, value});
+  // `vacancy` is what find() has just returned.
+  void insert(Item& vacancy, const Item& item) {
+    vacancy = item;
+    if (2 * ++count_ > items_.size()) grow();
   }
 
   // Later items move back into the gap, so that every search can end at the first vacancy.
-  void erase(const Item* item) {
-    auto gap = static_cast<std::size_t>(item - items_.data());
-    for (std::size_t at = next(gap); items_[at].hash != 0; at = next(at)) {
-      if (distance(home(items_[at].hash), at) < distance(gap, at)) continue;
+  void erase(const Item& item) {
+    const std::size_t size = items_.size();
+    const auto distance = [&](std::size_t from, std::size_t to) {
+      return to - from + (to < from ? size : 0);
+    };
+    auto gap = static_cast<std::size_t>(&item - items_.data());
+    for (std::size_t at = gap; items_[at = at + 1 == size ? 0 : at + 1];) {
+      if (distance(home(items_[at].hash, size), at) < distance(gap, at)) continue;
       items_[std::exchange(gap, at)] = items_[at];
     }
     items_[gap] = {};
@@ -50,29 +58,21 @@ class Index {
   }
 
   void clear() {
-    if (std::exchange(count_, 0) != 0) items_.assign(size_, {});
+    if (std::exchange(count_, 0) != 0) items_.assign(items_.size(), {});
   }
 
   template <class Visit>
   void for_each(Visit visit) const {
     for (const Item& item : items_) {
-      if (item.hash != 0) visit(item.value);
+      if (item) visit(item.value);
     }
   }
 
   alignas(64) SpinLock lock;
 
  private:
-  std::size_t home(std::uint32_t hash) const { return hash * size_.get() >> 32; }
-  std::size_t next(std::size_t at) const { return at + 1 == size_ ? 0 : at + 1; }
-  std::size_t distance(std::size_t from, std::size_t to) const {
-    return to - from + (to < from ? size_.get() : 0);
-  }
-
-  void place(const Item& item) {
-    std::size_t at = home(item.hash);
-    while (items_[at].hash != 0) at = next(at);
-    items_[at] = item;
+  static std::size_t home(std::uint32_t hash, std::size_t size) {
+    return static_cast<std::size_t>(std::uint64_t{hash} * size >> 32);
   }
 
   TENURE_COLD void grow() {
@@ -80,13 +80,13 @@ class Index {
     size_ = items_.size();
     address_ = reinterpret_cast<std::uintptr_t>(items_.data());
     for (const Item& item : old) {
-      if (item.hash != 0) place(item);
+      if (item) find(item.hash, [](std::uint32_t /*value*/) { return false; }) = item;
     }
   }
 
   std::size_t count_ = 0;
   // These seldom change, so threads can share their cache line.
-  alignas(64) std::vector<Item> items_;
+  alignas(64) std::vector<Item> items_ = std::vector<Item>(2);  // never without a vacancy
   Relaxed<std::size_t> size_;
   Relaxed<std::uintptr_t> address_;
 };
