@@ -47,6 +47,7 @@ benchmark(tracking_debug tracking.cpp FLAGS -g1 WITH tenure::debug)
 benchmark(tracking_lsan tracking.cpp FLAGS ${stacks} -fsanitize=leak WITH tenure::release)
 benchmark(tracking_asan tracking.cpp FLAGS -g1 -fsanitize=address WITH tenure::debug)
 
+benchmark(containers containers.cpp WITH tenure::release)
 benchmark(growth growth.cpp WITH tenure::release)
 benchmark(growth_debug growth.cpp FLAGS -g1 WITH tenure::debug)
 

@@ -3,7 +3,10 @@
 #include <deque>
 
 #include "measure.hpp"
+#include "tenure/dense_pool.hpp"
 #include "tenure/pool.hpp"
+#include "tenure/save.hpp"
+#include "tenure/shared_pool.hpp"
 #include "tenure/timeline.hpp"
 
 namespace {
@@ -72,7 +75,7 @@ void many_stacks(Arguments& arguments) {
   tenure::Pool<Plain<8>> pool{"objects"};
   const auto create_from_each = [&] {
     for (std::uint32_t path = 0; path < stacks; ++path) {
-      descend<18>(path, [&] { pool.create(); });
+      descend<18>(path, [&] { (void)pool.create(); });
       if (path % (stacks / 20 + 1) == 0) tenure::frame();
     }
   };
@@ -124,25 +127,69 @@ void start_and_exit(Arguments& arguments) {
   tenure::frame();
 }
 
-struct Meter {
-  void* allocate(std::size_t size, std::size_t /*alignment*/) {
-    bytes += static_cast<double>(size);
-    return std::malloc(size);
-  }
-  void deallocate(void* block, std::size_t size, std::size_t /*alignment*/) {
-    bytes -= static_cast<double>(size);
-    std::free(block);
-  }
-  double bytes = 0;
-};
+// Two steps to create and two to destroy, with the fences in no order.
+void deferred(Arguments& arguments) {
+  const std::vector<std::uint32_t> fences = shuffled(arguments.number());
+  tenure::Pool<Object> pool{"objects"};
+  std::vector<tenure::Handle<Object>> handles(fences.size());
+  measure("construct", fences.size(), [&] {
+    for (auto& handle : handles) handle = pool.allocate();
+    for (const auto handle : handles) pool.construct(handle);
+  });
+  measure("flush", fences.size(), [&] {
+    for (std::size_t i = 0; i < fences.size(); ++i) pool.destroy_later(handles[i], fences[i] % 4);
+    for (std::uint64_t fence = 0; fence < 4; ++fence) pool.flush(fence);
+  });
+  require(pool.stats().waiting == 0, "all to be flushed");
+}
 
-template <class Pool>
-void memory(Arguments& arguments) {
-  Meter meter;
-  Pool pool{"objects", {.allocator = &meter}};
-  report("empty", meter.bytes);
-  const auto handles = fill(pool, arguments.number());
-  report("slot", meter.bytes / static_cast<double>(pool.capacity()) - sizeof(Object));
+void packed(Arguments& arguments) {
+  const std::vector<std::uint32_t> keys = shuffled(arguments.number());
+  tenure::DensePool<Object> pool{"objects"};
+  for (const std::uint32_t key : keys) (void)pool.create({{key}});
+  measure("sort", keys.size(), [&] {
+    pool.sort([](const Object& a, const Object& b) { return a.words[0] < b.words[0]; });
+  });
+  measure("erase_if", keys.size(), [&] {
+    pool.erase_if([](const Object& object) { return object.words[0] % 2 == 0; });
+    pool.shrink_to_fit();
+  });
+}
+
+void copies(Arguments& arguments) {
+  tenure::Pool<Plain<8>> origin{"objects", {.seed = 1}};
+  const auto handles = fill(origin, arguments.number());
+  std::vector<std::byte> bytes;
+  measure("save", handles.size(), [&] {
+    save(origin, bytes, [](auto& out, const Plain<8>& object) { out.write(object.words[0]); });
+  });
+  tenure::Pool<Plain<8>> loaded{"objects"};
+  measure("load", handles.size(), [&] {
+    const auto read = [](tenure::SaveReader& in) { return Plain<8>{{in.read<std::uint64_t>()}}; };
+    require(static_cast<bool>(load(loaded, bytes, read)), "the save to load");
+  });
+  tenure::Pool<Plain<8>> mirror{"objects", {.seed = 1}};
+  const std::vector<std::uint32_t> order = shuffled(handles.size());
+  measure("create_at", handles.size(), [&] {
+    for (const std::uint32_t at : order) (void)mirror.create_at(handles[at]);
+  });
+  require(mirror.size() == handles.size(), "every handle to be mirrored");
+}
+
+void shared(Arguments& arguments) {
+  tenure::SharedPool<Plain<8>> pool{"objects"};
+  std::vector<tenure::Ref<Plain<8>>> refs(arguments.number());
+  measure("create", refs.size(), [&] {
+    for (auto& ref : refs) ref = pool.create();
+  });
+  measure("copy", refs.size(), [&] { require(std::vector(refs).back() == refs.back(), "a copy"); });
+  measure("find", refs.size(), [&] {
+    for (const auto& ref : refs) require(pool.find(ref.get()) == ref.handle(), "its handle");
+  });
+  measure("collect", refs.size(), [&] {
+    for (auto& ref : refs) ref.reset();
+    require(pool.collect() == refs.size(), "all to die");
+  });
 }
 
 }  // namespace
@@ -156,5 +203,8 @@ int main(int /*count*/, char** words) {
                            {"timeline", timeline},
                            {"frames", frames},
                            {"start_and_exit", start_and_exit},
-                           {"memory", memory<tenure::Pool<Object>>}});
+                           {"deferred", deferred},
+                           {"packed", packed},
+                           {"copies", copies},
+                           {"shared", shared}});
 }

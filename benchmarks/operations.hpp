@@ -89,14 +89,13 @@ void time_operations(Arguments& arguments) {
   };
 
   // None is freed, so that each gets memory that the process has never touched.
-  std::deque<World<Contender, T>> worlds;
+  auto& worlds = *new std::deque<World<Contender, T>>;
   do {
     std::vector<typename Contender<T>::Handle> handles(count);
     measure("first_fill", count, [&] { worlds.emplace_back(std::move(handles)).fill(); });
   } while (worlds.size() * count < 20'000);
 
   auto& world = worlds.back();
-  repeat("iterate", count, [&] { world.iterate(); });
   repeat("lookup", count, [&] { world.look_up(order); });
   repeat("churn", count, [&] { world.churn(order); });
   repeat("bursts", count, [&] { world.churn_in_bursts(order); });
@@ -106,7 +105,6 @@ void time_operations(Arguments& arguments) {
   }
   world.drop_half(order);
   repeat("iterate_half", count / 2, [&] { world.iterate(); });
-  std::exit(0);  // leaves the objects, which some contenders cannot free by themselves
 }
 
 template <template <class> class Contender>

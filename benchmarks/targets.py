@@ -31,6 +31,8 @@ WORKLOADS = [
 ]
 OPERATIONS = ["churn", "first_fill", "refill", "destroy", "lookup", "iterate_half"]
 
+LIVES = {"life": "no other thread", "life_threaded": "threads started"}
+
 ENTT = ["EnTT", "EnTT in place"]
 CHECKED = [*ENTT, "weak_ptr"]
 PEERS = [*CHECKED, "colony", "new", "mimalloc", "mimalloc huge"]
@@ -55,6 +57,7 @@ class Programs:
 
         return {
             "Pool": on("pools", "Pool"),
+            "DensePool": on("pools", "DensePool"),
             "floor": on("floor", "floor"),
             "EnTT": on("entt", "packed"),
             "EnTT in place": on("entt", "in_place"),
@@ -117,12 +120,48 @@ def debug_off(programs: Programs) -> Iterator[Target]:
     )
     yield Target("off: lookup / checked peers", "better", 1, cases(["lookup"], CHECKED, WORKLOADS))
 
-    memory = programs.run("growth", "memory", 100_000)
+    memory = programs.run("containers", "memory", 1_000_000)
     yield Target("off: memory beside an object", "at most", 4.25, [Case("", memory["slot"])], "B")
     yield Target("off: memory of an empty pool", "at most", 0, [Case("", memory["empty"])], "B")
     for operation in ("churn", "lookup"):
         unoptimised = cases([operation], ["floor"], [USUAL], suffixes=("_O0", "_O0"))
         yield Target(f"off, -O0: {operation} / floor", "within", 2, unoptimised)
+
+
+def containers(programs: Programs) -> Iterator[Target]:
+    def run(case: str, count: int) -> Run:
+        return programs.run("containers", case, count)
+
+    counts = {"100k": 100_000, "1M": 1_000_000}
+    loops = [
+        Case(f"{loop}(), {label}", run("loops", n)[loop], {"vector": run("loops", n)["vector"]})
+        for loop in ("span", "column", "each")
+        for label, n in counts.items()
+    ]
+    yield Target("packed: a loop / vector", "within", 1.1, loops)
+    churn = programs.cases(["churn"], ["EnTT"], WORKLOADS, ours="DensePool")
+    yield Target("packed: churn / EnTT", "better", 2, churn)
+
+    lives, memory = run("SharedPool", 1_000_000), run("shared_memory", 1_000_000)
+    life = [
+        Case(label, lives[name], {"new": run("new", 1_000_000)[name]})
+        for name, label in LIVES.items()
+    ]
+    yield Target("shared: make, drop, collect / new", "within", 0.9, life)
+    yield Target("shared: size of a Ref", "at most", 16, [Case("", lives["ref_bytes"])], "B")
+    yield Target("shared: memory beside an object", "at most", 12, [Case("", memory["slot"])], "B")
+    yield Target("shared: memory of an empty pool", "at most", 0, [Case("", memory["empty"])], "B")
+    large, small = (run("no_garbage", count)["collect"] for count in (1_000_000, 1000))
+    yield Target("shared: idle collect, 1M / 1k", "within", 1.25, [Case("", large, {"1k": small})])
+    costly = run("costly_garbage", 20_000)
+    spread = Case("", costly["two"], {"one thread": costly["one"]})
+    yield Target("shared: collect, two threads / one", "better", 1.6, [spread])
+
+    jobs = [
+        Case(f"leases: {n}", run("ConcurrentPool", n)["job"], {"mutex": run("mutex", n)["job"]})
+        for n in (4, 1)
+    ]
+    yield Target("concurrent: two threads / mutex", "better", 2, jobs)
 
 
 def debug_on(programs: Programs) -> Iterator[Target]:
@@ -200,7 +239,7 @@ def tools(programs: Programs) -> Iterator[Target]:
 
 
 def all_targets(programs: Programs) -> list[Target]:
-    groups = (debug_off, debug_on, foreign, tools)
+    groups = (debug_off, containers, debug_on, foreign, tools)
     return [target for group in groups for target in group(programs)]
 
 
@@ -245,6 +284,17 @@ def growth(programs: Programs) -> Grid:
         ("create and destroy, n frames deep", "ns", "deep_stack", "pair", 100),
         ("n stacks: the first create from one", "ns", "many_stacks", "new", 1000),
         ("n stacks: a later create", "ns", "many_stacks", "known", 1000),
+        ("`allocate()` and `construct()` of n: one", "ns", "deferred", "construct", 100_000),
+        ("`destroy_later()` and `flush()` of n: one", "ns", "deferred", "flush", 100_000),
+        ("`sort()` of n: one", "ns", "packed", "sort", 100_000),
+        ("`erase_if()` and `shrink_to_fit()` of n: one", "ns", "packed", "erase_if", 100_000),
+        ("`save()` of n: one", "ns", "copies", "save", 100_000),
+        ("`load()` of n: one", "ns", "copies", "load", 100_000),
+        ("`create_at()` of n in random order: one", "ns", "copies", "create_at", 100_000),
+        ("creating n shared objects: one", "ns", "shared", "create", 100_000),
+        ("copying and dropping their `Ref`s: one", "ns", "shared", "copy", 100_000),
+        ("`find()` among them", "ns", "shared", "find", 100_000),
+        ("dropping and collecting them: one", "ns", "shared", "collect", 100_000),
         ("`frame()` with n objects", "ns", "timeline", "frame", 100_000),
         ("a `Scope` of one object, among n", "ns", "timeline", "scope", 100_000),
     ):
@@ -267,5 +317,25 @@ def growth(programs: Programs) -> Grid:
     return Grid("Growth", ["what", "n", "off: n", "off: 10n", "on: n", "on: 10n"], rows)
 
 
+def alternatives(programs: Programs) -> Grid:
+    def figure(case: str, name: str, count: int = 1_000_000) -> Figure:
+        return programs.run("containers", case, count)[name]
+
+    rows: list[list[str | Figure]] = [
+        [
+            f"`SharedPool`: a life, {label}",
+            figure("SharedPool", name),
+            f"`{peer}`",
+            figure(peer, name),
+        ]
+        for name, label in LIVES.items()
+        for peer in ("new", "make_shared")
+    ]
+    for label, count in (("100k", 100_000), ("1M", 1_000_000)):
+        ours, theirs = (figure("side_data", name, count) for name in ("map", "array"))
+        rows.append([f"`HandleMap`: random lookup, {label}", ours, "an unchecked array", theirs])
+    return Grid("Alternatives", ["what", "ns", "beside", "ns"], [("ns", row) for row in rows])
+
+
 def all_grids(programs: Programs) -> list[Grid]:
-    return [operations(programs), growth(programs)]
+    return [operations(programs), alternatives(programs), growth(programs)]

@@ -1,13 +1,15 @@
 #include "operations.hpp"
+#include "tenure/dense_pool.hpp"
 #include "tenure/pool.hpp"
 
 namespace {
 
-template <class T>
-struct InPool {
+template <class Pool>
+struct In {
+  using T = typename Pool::value_type;
   using Handle = tenure::Handle<T>;
 
-  explicit InPool(std::uint32_t count) { pool.reserve(count); }
+  explicit In(std::uint32_t count) { pool.reserve(count); }
   BENCH_INLINE Handle create(const T& value) { return pool.create(value); }
   BENCH_INLINE void destroy(Handle handle) { pool.destroy(handle); }
   BENCH_INLINE std::uint64_t read(Handle handle) {
@@ -20,9 +22,16 @@ struct InPool {
     return total;
   }
 
-  tenure::Pool<T> pool{"objects"};
+  Pool pool{"objects"};
 };
+
+template <class T>
+using InPool = In<tenure::Pool<T>>;
+template <class T>
+using InDensePool = In<tenure::DensePool<T>>;
 
 }  // namespace
 
-int main(int /*count*/, char** words) { Arguments(words).choose({{"Pool", operations<InPool>}}); }
+int main(int /*count*/, char** words) {
+  Arguments(words).choose({{"Pool", operations<InPool>}, {"DensePool", operations<InDensePool>}});
+}
