@@ -22,14 +22,17 @@ std::optional<capture::Capture> read(std::string_view bytes) try {
   return std::nullopt;
 }
 
-// Puts a true header on a file, as nearly no mutation would get past its length and checksum.
+// Puts a true header on a file, as nearly no mutation would get past its length and checksum. It
+// keeps a version that exists.
 std::string sealed(std::string_view file) {
   const std::string_view body = file.substr(std::min(file.size(), capture::kHeaderBytes));
   std::string bytes(capture::kMagic);
   const auto append = [&](std::uint64_t number, unsigned size) {
     for (unsigned i = 0; i < size; ++i) bytes += static_cast<char>(number >> 8 * i);
   };
-  append(capture::kVersion, 4);
+  const auto version =
+      static_cast<unsigned char>(file.size() > bytes.size() ? file[bytes.size()] : 0);
+  append(version >= 1 && version <= capture::kVersion ? version : capture::kVersion, 4);
   append(crc32_z(0, reinterpret_cast<const Bytef*>(body.data()), body.size()), 4);
   append(body.size(), 8);
   return bytes.append(body);
@@ -44,6 +47,11 @@ void report_on(const capture::Capture& capture, const report::Question& question
     require(finding.count != 0 && finding.count <= capture.objects.size(),
             "a finding is of objects in the capture");
     require(!finding.leak || !finding.evidence.empty(), "a leak has evidence");
+    std::uint64_t references = 0;
+    for (const report::Holder& holder : finding.holders) references += holder.count;
+    require(references <= capture.holders.size(), "its holders are in the capture");
+    require(finding.loop.empty() || std::ranges::count(finding.evidence, "cycle") == 1,
+            "only a cycle has a loop");
   }
   require(std::ranges::is_partitioned(report.findings, &report::Finding::leak), "leaks come first");
 

@@ -43,8 +43,14 @@ std::vector<Group> make_groups(const Capture& capture, std::span<const std::uint
         hearing.contains(capture.pools[capture.stacks[stack].pool].name);
     add(groups[keys[stack]].history, capture.stacks[stack].history);
   }
-  for (const Object& object : capture.objects)
-    groups[keys[object.stack]].objects.push_back(&object);
+  for (const Object& object : capture.objects) {
+    Group& group = groups[keys[object.stack]];
+    if (object.has(capture::kWaiting)) group.deferred.push_back(&object);
+    // Those that died young are there only for their wait, and would pass for a clean-up.
+    if (!object.has(capture::kWaiting) || object.died - object.born > capture.end / 256 + 2) {
+      group.objects.push_back(&object);
+    }
+  }
   return groups;
 }
 
@@ -54,6 +60,11 @@ capture::Span range_of(const Capture& capture, const Group& group, Tick from, Ti
     range = range.merged(group.history.live[i]);
   }
   return range;
+}
+
+bool is_kept(const Capture& capture, const Object& object) {
+  return object.has(capture::kKept) ||
+         capture.pools[capture.stacks[object.stack].pool].has(capture::kResident);
 }
 
 std::uint64_t bytes_of(const Capture& capture, const Object& object) {

@@ -27,34 +27,18 @@ std::uint64_t age_held(const Group& group, Tick tick) {
   return sum;
 }
 
-}  // namespace
-
-Tick end_of_play(const Capture& capture, std::span<const Group> groups) {
-  std::vector<Tick> emptied;
-  for (const Group& group : groups) {
-    const capture::Spans& live = group.history.live;
-    const auto falls = [](capture::Span a, capture::Span b) { return b.low < a.high; };
-    const auto* last = live.begin() + capture.spans();
-    if (std::adjacent_find(live.begin(), last, falls) != last) {
-      emptied.push_back(emptied_at(capture, group));
-    }
-  }
-  if (emptied.empty()) return capture.end;
-  std::ranges::sort(emptied);
-  const Tick most = emptied[(emptied.size() - 1) * 2 / 3];
-  return most >= capture.end * 0.4 ? most : capture.end;
+bool is_on_the_way_out(const Capture& capture, Tick tick, Tick play_ended) {
+  return tick >= capture.end * 0.7 || tick >= before(play_ended, 2 * capture.span_ticks);
 }
 
-std::optional<Tick> before_cleanup(const Capture& capture, const Group& group, Tick play_ended) {
+std::optional<Tick> cleanup_of(const Capture& capture, const Group& group, Tick play_ended) {
   const auto lifetime = [](const Object* o) {
     return o->has(capture::kDead) ? o->died - o->born : 0;
   };
   const auto oldest = std::ranges::max_element(group.objects, {}, lifetime);
   if (oldest == group.objects.end() || lifetime(*oldest) == 0) return std::nullopt;
   const Tick death = (*oldest)->died;
-  if (death < capture.end * 0.7 && death < before(play_ended, 2 * capture.span_ticks)) {
-    return std::nullopt;
-  }
+  if (!is_on_the_way_out(capture, death, play_ended)) return std::nullopt;
 
   // A clean-up may be spread over many ticks, in any order.
   const Tick window = capture.end / 16;
@@ -81,6 +65,47 @@ std::optional<Tick> before_cleanup(const Capture& capture, const Group& group, T
   const capture::Span lately = range_of(capture, group, capture.end - tail / 2, capture.end);
   if (tail > capture.end * 0.08 && lately.high - lately.low > pace * tail / 4) return std::nullopt;
   return moment;
+}
+
+std::optional<Tick> last_flush_of(const Capture& capture, const Group& group, Tick play_ended) {
+  if (group.deferred.empty()) return std::nullopt;
+  const auto flushed = [&](const Object* object) { return capture.ties[object->ties].flushed; };
+  const Tick moment = flushed(std::ranges::min(group.deferred, {}, &Object::died));
+  const bool went_on = std::ranges::any_of(group.deferred, [&](const Object* object) {
+    return object->died > moment + capture.end * 0.08;
+  });
+  if (went_on || moment == capture.end || !is_on_the_way_out(capture, moment, play_ended)) {
+    return std::nullopt;
+  }
+  return moment;
+}
+
+}  // namespace
+
+Tick end_of_play(const Capture& capture, std::span<const Group> groups) {
+  std::vector<Tick> emptied;
+  for (const Group& group : groups) {
+    const capture::Spans& live = group.history.live;
+    const auto falls = [](capture::Span a, capture::Span b) { return b.low < a.high; };
+    const auto* last = live.begin() + capture.spans();
+    if (std::adjacent_find(live.begin(), last, falls) != last) {
+      emptied.push_back(emptied_at(capture, group));
+    }
+  }
+  if (emptied.empty()) return capture.end;
+  std::ranges::sort(emptied);
+  const Tick most = emptied[(emptied.size() - 1) * 2 / 3];
+  return most >= capture.end * 0.4 ? most : capture.end;
+}
+
+Moments::Moments(const Capture& capture, const Group& group, Tick end_of_play)
+    : play_ended(end_of_play), last(capture, group, capture.end) {
+  if (const auto moment = cleanup_of(capture, group, play_ended)) {
+    before_cleanup.emplace(capture, group, *moment);
+  }
+  if (const auto moment = last_flush_of(capture, group, play_ended)) {
+    before_flush.emplace(capture, group, *moment);
+  }
 }
 
 }  // namespace tenure::analysis

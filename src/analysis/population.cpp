@@ -44,9 +44,7 @@ Population::Population(const Capture& source, const Group& whole, Tick moment)
     ++rests[rest == 0 && used - object->born > now / 3 ? bucket_of(before(now, used)) : rest];
     const bool swept = object->visit_gap != capture::kNever &&
                        bucket_floor(object->visit_gap) <= object->died - now + now / 8;
-    const bool kept = object->has(capture::kKept) ||
-                      capture.pools[capture.stacks[object->stack].pool].has(capture::kResident);
-    members.push_back({object, object->born, before(now, used), swept, kept});
+    members.push_back({object, object->born, before(now, used), swept, is_kept(capture, *object)});
   }
   std::ranges::sort(members, {}, &Member::order);
 }

@@ -2,7 +2,7 @@
 
 #include <tuple>
 
-#include "analysis/moments.hpp"
+#include "analysis/durations.hpp"
 
 namespace tenure::analysis {
 namespace {
@@ -14,78 +14,141 @@ void include(Members& members, const Members& more) {
   members = std::move(both);
 }
 
-// All but `overdue` needs a run of some length.
-void weigh(const Population& population, Tick play_ended, const Thresholds& thresholds,
-           Judgement& judgement) {
-  const Members members = those(population.members, [](const Member& m) { return !m.kept; });
-  const Veterans forgotten(population, without_tenants(population, unused(population, members)));
-  const bool hears_uses = population.group.hears_uses;
-  const bool visits_count = !is_leased_while_needed(population, forgotten.members);
-  const auto idle_for = [&](double share) {
-    return [&, share](const Member& member) {
-      return hears_uses && member.idle >= share * population.now && !(member.swept && visits_count);
-    };
-  };
-
-  const Veterans all(population, members);
-  const bool all_growing = is_growing(population, all, play_ended, thresholds);
-  const bool growing =
-      is_growing(population, forgotten, play_ended, thresholds) ||
-      (all_growing && keep_being_dropped(population, forgotten.members, thresholds));
-  const bool outlier = are_outliers(population, forgotten, thresholds);
-  const bool idle = std::ranges::any_of(forgotten.members, idle_for(thresholds.idle_share / 2));
-  const Outlivers outlivers(population, members, thresholds);
-  const bool accumulates = growing && idle;
-  const bool breaks_scopes = outlivers.against_habit || outlivers.habitual;
-
-  // With no word of uses, a lone old object may be the buffer that a container grew into.
-  const bool strays = outlier && (hears_uses || growing);
-
-  if (accumulates || strays) include(judgement.members, forgotten.members);
-  if (breaks_scopes) include(judgement.members, outlivers.members);
-  judgement.leak = !judgement.members.empty();
-  judgement.evidence[kOutlier] = outlier || (outlivers.against_habit && outlivers.scopes == 1);
-  judgement.evidence[kGrowing] = growing;
-  if (!judgement.leak) {
-    judgement.evidence[kGrowing] = all_growing;
-    if (all_growing) include(judgement.members, all.members);
-    include(judgement.members, those(members, idle_for(thresholds.idle_share)));
-    include(judgement.members, outlivers.members);
-    if (outlier) include(judgement.members, forgotten.members);
-  }
-  if (outlivers.scopes != 0) {
-    judgement.evidence[kOutlivedScope] = true;
-    judgement.scopes = outlivers.scopes;
-    judgement.scope_name = population.capture.scopes[outlivers.members.back().object->scope].name;
-  }
-  judgement.evidence[kIdle] = std::ranges::any_of(
-      judgement.members, idle_for(thresholds.idle_share / (judgement.leak ? 2 : 1)));
+void convict(Judgement& judgement, const Members& members) {
+  include(judgement.members, members);
+  judgement.leak |= !members.empty();
 }
 
-Judgement judge_at(const Population& population, Tick play_ended, const Thresholds& thresholds) {
+// The evidence that lies in a population's ages and uses, which needs a run of some length.
+class Scales {
+ public:
+  Scales(const Population& population, Tick play_ended, const Thresholds& thresholds)
+      : population_(population),
+        thresholds_(thresholds),
+        members_(those(population.members,
+                       [&](const Member& m) { return !m.kept && !merely_waits(population, m); })),
+        all_(population, members_),
+        forgotten_(population, without_tenants(population, unused(population, members_))),
+        outlivers_(population, members_, thresholds),
+        visits_count_(!is_leased_while_needed(population, forgotten_.members)),
+        all_growing_(is_growing(population, all_, play_ended, thresholds)),
+        growing_(is_growing(population, forgotten_, play_ended, thresholds) ||
+                 (all_growing_ && keep_being_dropped(population, forgotten_.members, thresholds))),
+        outlier_(are_outliers(population, forgotten_, thresholds)) {}
+
+  // Where there is a leak, what is only suspect is left out.
+  void weigh(Judgement& judgement) const {
+    add_leaks(judgement);
+    if (!judgement.leak) add_suspects(judgement);
+    judgement.evidence[kOutlier] = outlier_ || (outlivers_.against_habit && outlivers_.scopes == 1);
+    if (judgement.leak ? growing_ : all_growing_) judgement.evidence[kGrowing] = true;
+    judgement.evidence[kIdle] = !idle(judgement.members, judgement.leak ? 0.5 : 1).empty();
+    if (outlivers_.scopes == 0) return;
+    judgement.evidence[kOutlivedScope] = true;
+    judgement.scopes = outlivers_.scopes;
+    judgement.scope_name = population_.capture.scopes[outlivers_.members.back().object->scope].name;
+  }
+
+ private:
+  // Those that have been idle for this part of the threshold.
+  Members idle(const Members& members, double part) const {
+    if (!population_.group.hears_uses) return {};
+    return those(members, [&](const Member& member) {
+      return member.idle >= thresholds_.idle_share * part * population_.now &&
+             !(member.swept && visits_count_) && !merely_waits(population_, member);
+    });
+  }
+
+  void add_leaks(Judgement& judgement) const {
+    const bool accumulates = growing_ && !idle(forgotten_.members, 0.5).empty();
+    // With no word of uses, a lone old object may be the buffer that a container grew into.
+    const bool strays = outlier_ && (population_.group.hears_uses || growing_);
+    if (accumulates || strays) convict(judgement, forgotten_.members);
+    if (outlivers_.against_habit || outlivers_.habitual) convict(judgement, outlivers_.members);
+  }
+
+  void add_suspects(Judgement& judgement) const {
+    if (all_growing_) include(judgement.members, all_.members);
+    include(judgement.members, idle(members_, 1));
+    include(judgement.members, outlivers_.members);
+    if (outlier_) include(judgement.members, forgotten_.members);
+  }
+
+  const Population& population_;
+  const Thresholds& thresholds_;
+  Members members_;
+  Veterans all_, forgotten_;
+  Outlivers outlivers_;
+  bool visits_count_, all_growing_, growing_, outlier_;
+};
+
+Judgement blank_for(const Population& population) {
   Judgement judgement;
   judgement.moment = population.now;
   judgement.lifetimes = population.lifetimes;
-  judgement.members = overdue(population, thresholds);
-  judgement.leak = judgement.evidence[kOverdue] = !judgement.members.empty();
-  if (population.capture.end >= thresholds.shortest_run) {
-    weigh(population, play_ended, thresholds, judgement);
-  }
   return judgement;
+}
+
+void add_cycles(const Population& population, Cycles& cycles, const Thresholds& thresholds,
+                Judgement& judgement) {
+  const Tick now = population.now;
+  Members trapped = cycles.among(population.members, now);
+  // A clean-up may let go of a loop and then break it, or break it a little before it dies.
+  if (now != population.capture.end) {
+    const auto lead = std::min<std::uint64_t>(thresholds.few_frames(population.capture), now / 8);
+    const Members earlier = cycles.among(population.members, before(now, lead));
+    if (earlier.empty()) return;
+    include(trapped, earlier);
+  }
+  if (trapped.empty()) return;
+  judgement.evidence[kCycle] = true;
+  judgement.trapped = trapped.front().object;
+  convict(judgement, trapped);
+}
+
+void add_backlog(const Population& population, capture::Chore chore, const Thresholds& thresholds,
+                 Judgement& judgement) {
+  Backlog backlog(population, chore, thresholds);
+  if (backlog.members.empty()) return;
+  judgement.evidence[std::size_t{kUncollected} + chore] = true;
+  if (backlog.rising) judgement.evidence[kGrowing] = true;
+  judgement.leak |= backlog.leak;
+  include(judgement.members, backlog.members);
+  judgement.backlogs[chore] = std::move(backlog);
 }
 
 }  // namespace
 
-std::optional<Judgement> judge(const Capture& capture, const Group& group, Tick play_ended,
+std::optional<Judgement> judge(const Moments& moments, Cycles& cycles,
                                const Thresholds& thresholds) {
-  if (group.objects.empty()) return std::nullopt;
-  Judgement worst = judge_at({capture, group, capture.end}, play_ended, thresholds);
-  if (const std::optional<Tick> moment = before_cleanup(capture, group, play_ended)) {
-    Judgement earlier = judge_at({capture, group, *moment}, play_ended, thresholds);
+  const bool long_enough = moments.last.capture.end >= thresholds.shortest_run;
+  const auto judge_at = [&](const Population& population) {
+    Judgement judgement = blank_for(population);
+    convict(judgement, overdue(population, thresholds));
+    judgement.evidence[kOverdue] = judgement.leak;
+    add_cycles(population, cycles, thresholds, judgement);
+    if (!long_enough) return judgement;
+    for (const auto chore : {capture::kCollect, capture::kFlush, capture::kConstruct}) {
+      add_backlog(population, chore, thresholds, judgement);
+    }
+    if (!population.members.empty()) {
+      Scales(population, moments.play_ended, thresholds).weigh(judgement);
+    }
+    return judgement;
+  };
+
+  Judgement worst = judge_at(moments.last);
+  const auto consider = [&](Judgement earlier) {
     if (std::tuple(earlier.leak, earlier.members.size()) >
         std::tuple(worst.leak, worst.members.size())) {
       worst = std::move(earlier);
     }
+  };
+  if (moments.before_cleanup) consider(judge_at(*moments.before_cleanup));
+  if (moments.before_flush && long_enough) {
+    Judgement earlier = blank_for(*moments.before_flush);
+    add_backlog(*moments.before_flush, capture::kFlush, thresholds, earlier);
+    consider(std::move(earlier));
   }
   if (worst.members.empty()) return std::nullopt;
   return worst;

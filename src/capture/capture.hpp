@@ -15,6 +15,7 @@ struct Object {
 
   std::uint32_t stack;
   std::uint32_t note;  // 0 is an empty one
+  std::uint32_t ties;  // 0, unless it has kCounted or kWaiting
   Tick born, used;
   Tick died;            // with kDead; otherwise the end
   std::uint16_t scope;  // 0 is none
@@ -29,6 +30,38 @@ struct Note {
   std::optional<Tick> due;  // when expect_destroyed() was called
 };
 
+struct Ties {
+  // With kCounted.
+  Tick released = 0;   // when a reference to it was last dropped, or else its birth
+  Tick forgotten = 0;  // the same, for those that the capture lacks; or 0
+  // With kWaiting.
+  std::uint32_t request = 0;  // the site of destroy_later()
+  Tick flushed = 0;           // or the end
+};
+
+// A counted reference.
+struct Holder {
+  std::uint32_t path;
+  std::uint32_t target;                // an object
+  std::optional<std::uint32_t> owner;  // the object that it lies in
+  Tick born;
+  Tick dropped;   // or the end
+  bool inferred;  // its owner is only known by the destructor that dropped it
+};
+
+// A place in the program, and the calls that led to it.
+struct Path {
+  std::uint32_t site = 0;
+  std::vector<Frame> frames;
+};
+
+// How promptly one chore has been done in a pool.
+struct Service {
+  Tick first = 0, last = 0;
+  std::uint64_t occasions = 0;                 // the ticks in which it was done for any object
+  Tick longest_earlier = 0, longest_last = 0;  // of the waits that ended before `last`, and in it
+};
+
 // What has become of all the objects from one place.
 struct History {
   Tick first_birth = 0, last_birth = 0;
@@ -39,12 +72,11 @@ struct History {
   Histogram scope_lags{};  // from the end of an object's scope to its death; 0 if it died in time
 };
 
-struct Stack {
+struct Stack : Path {
   std::uint32_t pool = 0;
-  std::uint32_t site = 0;
   std::uint64_t bytes = 0;  // in a foreign pool: of each object that has no note
-  std::vector<Frame> frames;
   History history;
+  Tick holders_forgotten = 0;  // as Ties::forgotten, for all of its objects
 };
 
 // Pools of one name may have several of these.
@@ -60,6 +92,8 @@ struct Pool {
   // that it can hold at once and in all. 0 is no limit.
   Tick since = 0;
   std::uint64_t created_before = 0, limit = 0, handles = 0;
+
+  std::array<Service, kChores> services{};
 };
 
 struct Site {
@@ -114,7 +148,10 @@ struct Capture {
 
   std::vector<Object> objects;
   std::vector<Note> notes = {{}};
+  std::vector<Ties> ties = {{}};
+  std::vector<Holder> holders;  // in order of target, and the oldest first
   std::vector<Stack> stacks;
+  std::vector<Path> paths;  // of holders
   std::vector<Pool> pools;
   std::vector<Site> sites;
   std::vector<Module> modules;

@@ -11,7 +11,7 @@
 namespace tenure::capture {
 
 constexpr std::string_view kMagic = "\x89tenure\n";
-constexpr std::uint32_t kVersion = 1;
+constexpr std::uint32_t kVersion = 2;
 constexpr std::size_t kHeaderBytes = 24;  // magic, version, CRC-32 of the body, length of the body
 
 // Time, in frames; in a program that never calls frame(), in hundredths of a second.
@@ -23,7 +23,7 @@ enum class Ending : std::uint8_t { checkpoint, exit, violation, crash };
 constexpr std::size_t kSeriesLength = 128;
 constexpr std::size_t kClockSamples = 256;
 constexpr std::size_t kMostFrames = 48;        // of one stack
-constexpr std::size_t kMostRecords = 1 << 19;  // in any list but that of the objects
+constexpr std::size_t kMostRecords = 1 << 19;  // in any list but those of objects and holders
 
 // Durations are kept on a scale of half octaves: 0, 1, 2, 3, 4, 6, 8, 12, 16, 24, ...
 constexpr std::size_t kBuckets = 64;
@@ -62,6 +62,14 @@ enum ObjectFlag : std::uint8_t {
   kUnconstructed = 32,  // allocate() has handed out its handle, and construct() has yet to come
   kWaiting = 64,        // destroy_later() has killed it, and left it to wait for flush()
   kCounted = 128,       // it lives while a counted reference names it
+};
+
+// The first byte of a holder in the file. A byte without kHolder ends the list.
+enum HolderFlag : std::uint8_t {
+  kHolder = 1,
+  kOwned = 2,     // it lies in a pooled object
+  kInferred = 4,  // or rather, that object's destructor dropped it
+  kDropped = 8,   // before the last frame
 };
 
 // What an object may be waiting for.

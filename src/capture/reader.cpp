@@ -7,6 +7,7 @@
 #include <cstring>
 #include <fstream>
 #include <limits>
+#include <tuple>
 
 namespace tenure::capture {
 namespace {
@@ -61,8 +62,12 @@ class Input {
   std::string_view rest_;
 };
 
-// Checks all that the header can tell, and returns the checksum.
-std::uint32_t read_header(std::string_view start, std::uint64_t file_bytes) {
+struct Header {
+  std::uint32_t version, checksum;
+};
+
+// Checks all that the header can tell.
+Header read_header(std::string_view start, std::uint64_t file_bytes) {
   if (start.empty()) throw ReadError("truncated: the file is empty");
   if (!kMagic.starts_with(start.substr(0, kMagic.size()))) throw ReadError("not a tenure capture");
   if (start.size() < kHeaderBytes) throw ReadError("truncated: the file ends inside its header");
@@ -82,20 +87,21 @@ std::uint32_t read_header(std::string_view start, std::uint64_t file_bytes) {
                                     length, file_bytes - kHeaderBytes));
   }
   if (file_bytes > kMostBytes) throw ReadError("too large: the limit is 4 GiB");
-  return checksum;
+  return {version, checksum};
 }
 
 // The writer reads records while they change, so a tick or a count that cannot be is clamped. A
 // reference to nothing is an error.
 class Parser {
  public:
-  explicit Parser(std::string_view body) : in_(body) {}
+  Parser(std::string_view body, std::uint32_t version) : in_(body), version_(version) {}
 
   Capture parse() && {
     read_run();
-    capture_.objects.reserve(in_.left() / 13);  // the least bytes that one takes
+    capture_.objects.reserve(in_.left() / 9);  // the least bytes that one takes
     while (read_object()) {
     }
+    if (version_ >= 2) read_holders();
     list(capture_.violations, 5, [&] {
       return Violation{in_.text(), in_.text(), index(), in_.count(), in_.text()};
     });
@@ -103,10 +109,8 @@ class Parser {
     list(capture_.marks, 2, [&] { return Mark{in_.text(), tick()}; });
     list(capture_.scopes, 3, [&] { return Scope{in_.text(), tick(), optional_tick()}; });
     list(capture_.stacks, 2 * kSeriesLength + 3 * kBuckets, [&] { return read_stack(); });
-    list(capture_.pools, 10, [&] {
-      return Pool{in_.text(),  index(), in_.count(), in_.count(),  in_.count(),
-                  in_.count(), tick(),  in_.count(), in_.number(), in_.number()};
-    });
+    if (version_ >= 2) list(capture_.paths, 2, [&] { return Path{index(), read_frames()}; });
+    list(capture_.pools, 10, [&] { return read_pool(); });
     list(capture_.sites, 3, [&] { return Site{in_.text(), in_.text(), index()}; });
     list(capture_.modules, 2, [&] { return Module{in_.text(), in_.text()}; });
     if (in_.left() != 0) corrupt("bytes follow the last record");
@@ -115,6 +119,10 @@ class Parser {
   }
 
  private:
+  // A home, and a birth.
+  using ObjectId = std::tuple<std::uint32_t, std::uint32_t, Tick>;
+  using Named = std::pair<ObjectId, std::uint32_t>;
+
   std::uint32_t index() { return in_.number<std::uint32_t>(); }
   Tick tick() { return std::min(in_.number<Tick>(), capture_.end); }
   Tick fixed_tick(Tick earliest = 0) {
@@ -151,6 +159,7 @@ class Parser {
     capture_.seconds = seconds();
     capture_.end = in_.fixed<Tick>();
     while (capture_.spans() > kSeriesLength) capture_.span_ticks *= 2;
+    has_holders_ = version_ >= 2 && in_.number() != 0;
     capture_.counts_frames = in_.number() != 0;
     if (!capture_.counts_frames) return;
 
@@ -167,11 +176,15 @@ class Parser {
     Object object{};
     object.flags = in_.fixed<std::uint8_t>();
     if (!object.has(kObject)) return false;
+    if (version_ < 2) object.flags &= kUnconstructed - 1;
     object.stack = index();
     object.scope = in_.number<std::uint16_t>();
     object.born = fixed_tick();
-    object.used = fixed_tick(object.born);
-    object.use_gap = std::min<std::uint8_t>(in_.fixed<std::uint8_t>(), kBuckets - 1);
+    object.used = version_ < 2 ? fixed_tick(object.born) : object.born;
+    if (const auto gap = in_.fixed<std::uint8_t>(); gap != kNever) {
+      object.use_gap = std::min<std::uint8_t>(gap, kBuckets - 1);
+      if (version_ >= 2) object.used = fixed_tick(object.born);
+    }
     object.visit_gap = in_.fixed<std::uint8_t>();
     if (object.visit_gap >= kBuckets) object.visit_gap = kNever;
     object.died = object.has(kDead) ? fixed_tick(object.used) : capture_.end;
@@ -179,8 +192,69 @@ class Parser {
       object.note = static_cast<std::uint32_t>(capture_.notes.size());
       capture_.notes.push_back({in_.text(), in_.count(), optional_tick()});
     }
+    if (object.has(kCounted) || object.has(kWaiting)) read_ties(object);
+    if (has_holders_)
+      names_.emplace_back(ObjectId{index(), index(), object.born}, capture_.objects.size());
     capture_.objects.push_back(object);
     return true;
+  }
+
+  void read_ties(Object& object) {
+    object.ties = static_cast<std::uint32_t>(capture_.ties.size());
+    Ties& ties = capture_.ties.emplace_back();
+    if (object.has(kCounted)) {
+      ties.released = tick();
+      ties.forgotten = tick();
+    }
+    if (object.has(kWaiting)) {
+      ties.request = index();
+      ties.flushed = optional_tick().value_or(capture_.end);
+    }
+  }
+
+  // Nothing, if the capture lacks that object.
+  std::optional<std::uint32_t> read_id() {
+    const ObjectId id{index(), index(), fixed_tick()};
+    const auto found = std::ranges::lower_bound(names_, id, {}, &Named::first);
+    if (found == names_.end() || found->first != id) return std::nullopt;
+    return found->second;
+  }
+
+  void read_holders() {
+    std::ranges::sort(names_);
+    for (std::uint8_t flags = 0; ((flags = in_.fixed<std::uint8_t>()) & kHolder) != 0;) {
+      Holder holder{};
+      holder.path = index();
+      const std::optional<std::uint32_t> target = read_id();
+      holder.born = fixed_tick();
+      if ((flags & kOwned) != 0) holder.owner = read_id();
+      holder.inferred = (flags & kInferred) != 0;
+      holder.dropped = (flags & kDropped) != 0 ? fixed_tick(holder.born) : capture_.end;
+      if (!target || !capture_.objects[*target].has(kCounted)) continue;
+      holder.target = *target;
+      capture_.holders.push_back(holder);
+    }
+    std::ranges::sort(capture_.holders, {},
+                      [](const Holder& h) { return std::tuple(h.target, h.born, h.path); });
+  }
+
+  std::vector<Frame> read_frames() {
+    const std::uint32_t depth = index();
+    if (depth > kMostFrames) corrupt("a stack is too deep");
+    std::vector<Frame> frames;
+    while (frames.size() < depth) {
+      const auto module = in_.number<std::uint16_t>();
+      frames.push_back(make_frame(module, offset_of(in_.number())));
+    }
+    return frames;
+  }
+
+  Pool read_pool() {
+    Pool pool{in_.text(),  index(), in_.count(), in_.count(),  in_.count(),
+              in_.count(), tick(),  in_.count(), in_.number(), in_.number()};
+    if (version_ < 2) return pool;
+    for (Service& service : pool.services) service = {tick(), tick(), in_.count(), tick(), tick()};
+    return pool;
   }
 
   Stack read_stack() {
@@ -188,12 +262,7 @@ class Parser {
     stack.pool = index();
     stack.site = index();
     stack.bytes = in_.count();
-    const std::uint32_t depth = index();
-    if (depth > kMostFrames) corrupt("a stack is too deep");
-    while (stack.frames.size() < depth) {
-      const auto module = in_.number<std::uint16_t>();
-      stack.frames.push_back(make_frame(module, offset_of(in_.number())));
-    }
+    stack.frames = read_frames();
 
     History& history = stack.history;
     history.first_birth = fixed_tick();
@@ -211,6 +280,7 @@ class Parser {
     for (Histogram* histogram : {&history.lifetimes, &history.idle_at_death, &history.scope_lags}) {
       for (std::uint64_t& count : *histogram) count = in_.count();
     }
+    if (version_ >= 2) stack.holders_forgotten = tick();
     return stack;
   }
 
@@ -222,32 +292,40 @@ class Parser {
       if (object.stack == 0) corrupt("an object has no stack");
       check(object.stack, capture_.stacks, "stack");
       check(object.scope, capture_.scopes, "scope");
+      if (object.has(kWaiting)) check(capture_.ties[object.ties].request, capture_.sites, "site");
       // The record of a dead object's scope may have gone to a later scope.
       if (capture_.scopes[object.scope].began > object.born) object.scope = 0;
     }
+    const auto check_path = [&](const Path& path) {
+      check(path.site, capture_.sites, "site");
+      for (const Frame frame : path.frames) check(module_of(frame), capture_.modules, "module");
+    };
     for (std::size_t i = 1; i < capture_.stacks.size(); ++i) {
-      const Stack& stack = capture_.stacks[i];
-      check(stack.pool, capture_.pools, "pool");
-      check(stack.site, capture_.sites, "site");
-      for (const Frame frame : stack.frames) check(module_of(frame), capture_.modules, "module");
+      check(capture_.stacks[i].pool, capture_.pools, "pool");
+      check_path(capture_.stacks[i]);
     }
+    std::ranges::for_each(capture_.paths, check_path);
+    for (const Holder& holder : capture_.holders) check(holder.path, capture_.paths, "path");
     for (const Violation& fault : capture_.violations) check(fault.site, capture_.sites, "site");
     for (const LongLease& lease : capture_.long_leases) check(lease.site, capture_.sites, "site");
   }
 
   Input in_;
+  std::uint32_t version_;
+  bool has_holders_ = false;
+  std::vector<Named> names_;  // of the objects, if there are holders
   Capture capture_;
 };
 
 }  // namespace
 
 Capture parse(std::string_view bytes) {
-  const std::uint32_t checksum = read_header(bytes.substr(0, kHeaderBytes), bytes.size());
+  const auto [version, checksum] = read_header(bytes.substr(0, kHeaderBytes), bytes.size());
   bytes.remove_prefix(kHeaderBytes);
   if (crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()) != checksum) {
     corrupt("the checksum does not match");
   }
-  return Parser(bytes).parse();
+  return Parser(bytes, version).parse();
 }
 
 Capture read(const std::filesystem::path& path) try {

@@ -61,6 +61,10 @@ void bury(const SlotRecords& slots, Slot slot) {
   if (slots.objects[slot].has(capture::kNoted)) {
     records.graves.notes.ensure(grave) = slots.notes[slot];
   }
+  if (slots.objects[slot].has(capture::kCounted) || slots.objects[slot].has(capture::kWaiting)) {
+    records.graves.ties.ensure(grave) = slots.ties[slot];
+  }
+  if (records.holders.size() != 0) records.grave_homes.ensure(grave) = {slots.id, slot};
 }
 
 void Observer::describe(Slot slot, Text label, std::uint64_t bytes) const {

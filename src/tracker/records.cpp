@@ -17,6 +17,8 @@ void Label::assign(Text text) {
   size = static_cast<std::uint8_t>(kept);
 }
 
+std::uint32_t next_slots_id() { return records.slots.size() + 1; }
+
 std::uint64_t elapsed_microseconds() {
   const auto now = std::chrono::steady_clock::now().time_since_epoch();
   const std::int64_t microseconds = now / std::chrono::microseconds(1);

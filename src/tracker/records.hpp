@@ -19,6 +19,7 @@ namespace tenure::detail {
 using SiteId = std::uint16_t;   // 0 is an unknown site
 using ScopeId = std::uint16_t;  // 0 is no scope
 using StackId = std::uint32_t;  // 0 is no stack
+using PathId = std::uint32_t;
 
 // Text that is cut to fit, between two characters of UTF-8.
 struct Label {
@@ -55,7 +56,15 @@ struct SiteRecord {
 
 struct ModuleRecord {
   const char* path;
-  const char* build_id;  // in hexadecimal
+  const char* build_id;     // in hexadecimal
+  std::uintptr_t bias = 0;  // where it was last loaded, for a debugger
+};
+
+// A place in the program, and the calls that led to it.
+struct PathRecord {
+  const capture::Frame* frames;
+  std::uint16_t depth;
+  SiteId site;
 };
 
 // How promptly one chore has been done.
@@ -122,6 +131,7 @@ struct StackRecord {
   Histogram lifetimes;
   Histogram idle_at_death;
   Histogram scope_lags;  // from the end of an object's scope to its death; 0 if it died in time
+  Relaxed<Tick> holders_forgotten;  // the last drop of an old reference whose record is gone
 };
 
 // A slot's present owner, or its last one until the slot is used again.
@@ -174,12 +184,60 @@ struct Ties {
   std::uint32_t serial;     // differs from that of the slot's earlier counted objects
 };
 
+std::uint32_t next_slots_id();
+
 // The records of one pool's slots. When the pool dies they stay until another pool takes them over.
 struct SlotRecords {
+  std::uint32_t id = next_slots_id();  // 0 for the graves
   StableArray<ObjectRecord> objects;
   StableArray<Note> notes;
   StableArray<Ties> ties;
   std::atomic<std::size_t> size;
+};
+
+// Where an object's record is, or was until it was buried.
+struct Home {
+  bool operator==(const Home&) const = default;
+
+  std::uint32_t slots;  // SlotRecords::id, or 0 for no object
+  Slot slot;
+};
+
+// Of the objects that are born in one slot in one tick, only the last can be in a capture.
+struct ObjectId {
+  explicit operator bool() const { return home.slots != 0; }
+
+  Home home;
+  Tick born;
+};
+
+// The pooled object that a reference belongs to, if any.
+struct Ownership {
+  ObjectId object;
+  bool inferred;  // from the destructor that dropped the reference
+};
+
+// What a reference names. Its copies name the same.
+struct HolderTarget {
+  Ties* ties;
+  ObjectId target;
+  std::uint32_t serial;  // Ties::serial, while the slot is the target's
+  StackId target_stack;
+};
+
+struct HolderRecord : HolderTarget {
+  // No capture can have one that was made and dropped in one tick.
+  bool is_fleeting() const { return dropped != 0 && dropped <= born; }
+
+  PathId path;
+  Relaxed<std::uintptr_t> address;
+  Relaxed<Tick> born;     // 0 while the record is being filled
+  Relaxed<Tick> dropped;  // or 0
+  Relaxed<Tick> arrived;  // at `address`, or when it was dropped
+  // Whose it was as the tick `arrived` began, and since when.
+  Relaxed<Tick> former_since;
+  Ownership former;
+  Relaxed<bool> remembered;  // dropped, and old enough to show the time before a tidy exit
 };
 
 struct ScopeRecord {
@@ -218,13 +276,18 @@ struct Records {
   Table<Ledger> ledgers;
   Table<StackRecord> stacks;
   Table<SlotRecords> slots;
+  Table<PathRecord> paths;
+  Table<HolderRecord> holders;
   Table<ScopeRecord> scopes;
   Table<MarkRecord> marks;
   Table<ViolationRecord> violations;
   Table<LongLeaseRecord> long_leases;
   // A ring of dead objects whose slots were reused, but that may show the time before a tidy exit.
-  SlotRecords graves;
+  SlotRecords graves{0, {}, {}, {}, 0};
+  StableArray<Home> grave_homes;  // once there are holders
   std::atomic<std::uint64_t> burials = 0;
+  // While a capture is being written, the first raw tick that it leaves out; or else 0.
+  mutable std::atomic<Tick> writing_until = 0;
 };
 
 extern constinit Records records;
@@ -232,10 +295,13 @@ extern constinit Records records;
 // Microseconds since the program started.
 std::uint64_t elapsed_microseconds();
 
-// Whether a dead object lived for more than one part of the run in so many.
-inline bool outlasted(const ObjectRecord& dead, Tick parts) {
+// Whether a time is more than one part of the run in so many.
+inline bool outlasted(Tick from, Tick to, Tick parts) {
   const Clock& clock = records.clock;
-  return clock.between(dead.born, dead.last_event) > clock.since_start(clock.now) / parts + 2;
+  return clock.between(from, to) > clock.since_start(clock.now) / parts + 2;
+}
+inline bool outlasted(const ObjectRecord& dead, Tick parts) {
+  return outlasted(dead.born, dead.last_event, parts);
 }
 
 // Whether a dead object could matter to a report: it was old and did not go alone, or was very old.

@@ -31,6 +31,7 @@ struct Index {
   absl::flat_hash_map<std::tuple<const char*, const char*, unsigned>, SiteId> sites;
   absl::node_hash_map<std::tuple<std::uint32_t, SiteId, std::vector<capture::Frame>>, StackId>
       stacks;
+  absl::node_hash_map<std::pair<SiteId, std::vector<capture::Frame>>, PathId> paths;
 };
 
 StackRecord& intern_stack(Ledger& ledger, SiteId site, std::vector<capture::Frame> frames) {
@@ -68,6 +69,7 @@ void refresh_modules() {
         record = {key.first, key.second};
       });
     }
+    records.modules[index.modules[key]].bias = module.bias;
     index.loaded.push_back({module.code, module.bias, index.modules[key]});
   }
 }
@@ -111,6 +113,20 @@ StackRecord* learn_stack(Ledger* ledger, const Site* site, const void* frame) {
   const TrackerLock lock;
   recorder::on_new_stack();
   return &intern_stack(*ledger, intern_site(*site), frames_from(this_thread(), frame));
+}
+
+PathId learn_path(const Site* site, const void* frame) {
+  const TrackerLock lock;
+  auto& paths = immortal<Index>().paths;
+  std::pair key{intern_site(*site), frames_from(this_thread(), frame)};
+  if (paths.size() >= kMostStacks && !paths.contains(key)) key.second.clear();
+  const auto [entry, is_new] = paths.try_emplace(std::move(key), records.paths.size());
+  if (is_new) {
+    const auto& [id, frames] = entry->first;
+    const PathRecord path{frames.data(), static_cast<std::uint16_t>(frames.size()), id};
+    records.paths.add([&](PathRecord& record) { record = path; });
+  }
+  return entry->second;
 }
 
 }  // namespace tenure::detail

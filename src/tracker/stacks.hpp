@@ -23,6 +23,7 @@ SiteId intern_site(const Site& site);
 
 TENURE_COLD SiteId learn_site(const Site* site);
 TENURE_COLD StackRecord* learn_stack(Ledger* ledger, const Site* site, const void* frame);
+TENURE_COLD PathId learn_path(const Site* site, const void* frame);
 
 inline std::uint64_t fold(std::uint64_t hash, std::uint64_t word) {
   return hash * 0x9e3779b97f4a7c15 + word;

@@ -35,7 +35,7 @@ TEST_F(Usage, AFileThatCannotBeReadIsRefusedWithTheCause) {
            {good.substr(0, good.size() - 1), "truncated"},
            {good + "x", "corrupt"},
            {changed(100, static_cast<char>(~good[100])), "checksum"},
-           {changed(8, 2), "newer tenure"},
+           {changed(8, capture::kVersion + 1), "newer tenure"},
            {changed(23, 0x7f), "truncated"},
            {"a line of text that is no capture\n", "not a tenure capture"}}) {
     write("bad.tenure", bytes);
@@ -57,7 +57,7 @@ TEST_F(Usage, ABodyThatIsCutAnywhereIsCorrupt) {
 
 TEST_F(Usage, AbsurdSizesAreRefusedInLittleMemory) {
   const std::string huge = "\xff\xff\xff\xff\xff\xff\xff\x7f";
-  const std::string run_and_no_objects(16, '\0');
+  const std::string run_and_no_objects(18, '\0');
   for (const std::string& body : {huge, run_and_no_objects + huge}) {
     write("bad.tenure", sealed(body));
     const Outcome outcome = run("ulimit -v 200000; leakreport bad.tenure");

@@ -2,7 +2,7 @@ add_subdirectory(page)
 
 # All but the command line, so that a fuzzer can call it.
 add_library(tenure_report STATIC
-  compare.cpp examine.cpp merge.cpp resolver.cpp suppressions.cpp words.cpp
+  compare.cpp examine.cpp holders.cpp merge.cpp resolver.cpp suppressions.cpp words.cpp
   formats/folded.cpp formats/html.cpp formats/json.cpp formats/junit.cpp formats/sarif.cpp
   formats/source_file.cpp formats/text.cpp)
 tenure_internal(tenure_report)

@@ -9,9 +9,9 @@ namespace tenure::report {
 namespace {
 
 // How many times longer `now` is, or 1.
-double stretch(const Run& now, const Run& then) {
+double stretch(Length now, Length then) {
   const double ratio = now.frames != 0 && then.frames != 0
-                           ? 1.0 * now.frames / then.frames
+                           ? static_cast<double>(now.frames) / static_cast<double>(then.frames)
                            : now.seconds / std::max(then.seconds, 0.01);
   return std::max(ratio, 1.0);
 }
@@ -20,15 +20,6 @@ double stretch(const Run& now, const Run& then) {
 bool exceeds(std::uint64_t now, std::uint64_t then, double stretched) {
   const auto earlier = static_cast<double>(then);
   return static_cast<double>(now) > (1.5 * earlier + 3 * std::sqrt(earlier)) * stretched;
-}
-
-Run total_of(const Report& report) {
-  Run total;
-  for (const Run& run : report.runs) {
-    total.frames += run.frames;
-    total.seconds += run.seconds;
-  }
-  return total;
 }
 
 bool is_known(const Violation& now, const Violation& then, double stretched) {
@@ -56,7 +47,8 @@ void compare(Report& report, const Report& earlier) {
     now.change = Change::added;
     if (const std::optional<std::size_t> number = old.find(now)) {
       const Finding& then = earlier.findings[*number];
-      const double stretched = stretch(report.runs[now.run], earlier.runs[then.run]);
+      const double stretched =
+          stretch(report.runs[now.run].length(), earlier.runs[then.run].length());
       const bool worse =
           now.leak == then.leak ? exceeds(now.count, then.count, stretched) : now.leak;
       now.change = worse ? Change::worse : Change::same;
@@ -71,7 +63,7 @@ void compare(Report& report, const Report& earlier) {
     if (!remains[i]) report.fixed.emplace_back(earlier.findings[i]).change = Change::fixed;
   }
 
-  const double stretched = stretch(total_of(report), total_of(earlier));
+  const double stretched = stretch(report.length(), earlier.length());
   for (Violation& now : std::exchange(report.violations, {})) {
     const bool known = std::ranges::any_of(
         earlier.violations, [&](const Violation& then) { return is_known(now, then, stretched); });

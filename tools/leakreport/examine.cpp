@@ -7,7 +7,7 @@
 #include <set>
 
 #include "analysis/forecast.hpp"
-#include "analysis/moments.hpp"
+#include "holders.hpp"
 #include "merge.hpp"
 #include "symbols/printable.hpp"
 #include "words.hpp"
@@ -49,6 +49,8 @@ class Examiner {
         origins_(resolver.resolve(capture)),
         groups_(analysis::make_groups(capture, origins_.of_stack)),
         play_ended_(analysis::end_of_play(capture, groups_)),
+        cycles_(capture),
+        namer_(capture, origins_, resolver),
         growth_(capture.pools.size()),
         live_(capture.pools.size()) {}
 
@@ -86,20 +88,14 @@ class Examiner {
         "between " + name(question_.from, "the start") + " and " + name(question_.to, "the end");
   }
 
-  analysis::Population at_end_of_play(const Group& group) const {
-    return {capture_, group,
-            analysis::before_cleanup(capture_, group, play_ended_).value_or(capture_.end)};
-  }
-
   // Of a leak, only the part that was created in the window. Anything else from it is a suspect.
-  std::optional<Judgement> within_window(const Group& group,
+  std::optional<Judgement> within_window(const analysis::Population& population,
                                          const std::optional<Judgement>& whole) const {
     const auto inside = [&](const Member& m) { return m.born >= first_ && m.born <= last_; };
     Judgement part = whole.value_or(Judgement());
     part.members = analysis::those(part.members, inside);
     if (part.members.empty()) part = {};
     if (!part.leak) {
-      const analysis::Population population = at_end_of_play(group);
       part.moment = population.now;
       part.lifetimes = population.lifetimes;
       part.members = analysis::those(population.members, inside);
@@ -108,21 +104,21 @@ class Examiner {
   }
 
   void add_group(const Group& group, const Origin& origin) {
-    std::optional<Judgement> judgement =
-        analysis::judge(capture_, group, play_ended_, question_.thresholds);
+    const analysis::Moments moments(capture_, group, play_ended_);
+    std::optional<Judgement> judgement = analysis::judge(moments, cycles_, question_.thresholds);
     const std::uint32_t pool = capture_.stacks[group.stack].pool;
     const Tick moment = judgement ? judgement->moment : play_ended_;
     live_[pool] += analysis::range_of(capture_, group, moment, moment).high;
     if (judgement) growth_[pool] += analysis::growth_rate(*judgement);
 
-    if (!report_.window.empty()) judgement = within_window(group, judgement);
+    if (!report_.window.empty()) judgement = within_window(moments.in_play(), judgement);
     if (judgement) report_.findings.push_back(make_finding(origin, *judgement));
     if (judgement && !origin.missing_symbols.empty()) {
       warn("no-symbols", origin.missing_symbols,
            "Callers are missing: " + origin.missing_symbols + ". If it has moved, use --binaries.");
     }
     if (report_.timeline) {
-      const Members held = at_end_of_play(group).members;
+      const Members& held = moments.in_play().members;
       report_.timeline->holdings.push_back(
           {origin, held.size(), bytes_of(held), group.history.live});
     }
@@ -134,7 +130,7 @@ class Examiner {
     return bytes;
   }
 
-  Finding make_finding(const Origin& origin, const Judgement& judgement) const {
+  Finding make_finding(const Origin& origin, const Judgement& judgement) {
     const Members& members = judgement.members;
     Finding finding;
     static_cast<Origin&>(finding) = origin;
@@ -149,6 +145,9 @@ class Examiner {
     if (const double growth = analysis::growth_rate(judgement); growth > 0)
       finding.rate = rate(capture_, growth);
     finding.examples = examples_of(judgement);
+    finding.holders = namer_.holders(judgement);
+    finding.loop = namer_.loop(judgement);
+    finding.requests = namer_.requests(judgement);
     for (std::uint64_t point = 1; point <= kCurvePoints; ++point) {
       const auto born =
           std::ranges::upper_bound(members, point * capture_.end / kCurvePoints, {}, &Member::born);
@@ -182,9 +181,7 @@ class Examiner {
   void add_pools() {
     std::map<std::string, PoolTotals> totals;
     for (const capture::Pool& pool : capture_.pools) {
-      PoolTotals& total = totals[pool.name];
-      total = {pool.name, total.created + pool.created, total.peak + pool.peak,
-               total.unknown_ids + pool.unknown_ids};
+      totals[pool.name].add({pool.name, pool.created, pool.peak, pool.unknown_ids}, true);
     }
     for (const auto& [name, pool] : totals) {
       if (!question_.is_about(name)) continue;
@@ -251,6 +248,8 @@ class Examiner {
   Origins origins_;
   std::vector<Group> groups_;
   Tick play_ended_;
+  analysis::Cycles cycles_;
+  HolderNamer namer_;
   Tick first_ = 0, last_ = 0;        // of the window
   std::vector<double> growth_;       // by pool
   std::vector<std::uint64_t> live_;  // by pool

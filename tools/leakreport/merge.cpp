@@ -47,11 +47,7 @@ void Merger::add(Report report) {
     finding.runs = ++known.runs;
     if (gravity(finding) > gravity(known)) known = std::move(finding);
   }
-  for (const PoolTotals& pool : report.pools) {
-    PoolTotals& total = pools_[pool.name];
-    total = {pool.name, total.created + pool.created, std::max(total.peak, pool.peak),
-             total.unknown_ids + pool.unknown_ids};
-  }
+  for (const PoolTotals& pool : report.pools) pools_[pool.name].add(pool, false);
   for (const Violation& violation : report.violations) add_violation(merged_.violations, violation);
   for (const Warning& warning : report.warnings) add_warning(merged_.warnings, warning);
   if (!merged_.timeline) merged_.timeline = std::move(report.timeline);

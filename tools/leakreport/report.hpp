@@ -44,6 +44,29 @@ struct Example {
   double age_seconds, idle_seconds;
 };
 
+// An object on the way from a reference to its root, or round a loop.
+struct Link {
+  std::string pool, label;
+  Site site;                    // of its creation
+  std::optional<Site> held_at;  // of the reference to it, if that is what keeps it
+  std::uint64_t count = 1;      // of the objects like it that it stands for
+};
+
+// The counted references that one line made. The callers and the chain are those of most of them.
+struct Holder {
+  Site site;
+  std::string name;  // of the function, with its class
+  std::vector<const Location*> stack;
+  std::uint64_t count = 0;
+  std::vector<Link> chain;  // the object that they lie in, the one that holds that, and so on
+};
+
+// The calls of destroy_later() on one line.
+struct Request {
+  Site site;
+  std::uint64_t count = 0;
+};
+
 enum class Change { none, added, worse, same, fixed };
 
 struct Finding : Origin {
@@ -54,6 +77,9 @@ struct Finding : Origin {
   std::string why;
   std::string rate;  // "+41 a minute", if it is growing
   std::vector<Example> examples;
+  std::vector<Holder> holders;
+  std::vector<Link> loop;  // each holds the next, and the last the first
+  std::vector<Request> requests;
   std::vector<std::uint32_t>
       curve;  // how many of these objects there were, at even steps of the run
   capture::Histogram ages{}, lifetimes{};  // theirs, and their dead siblings'
@@ -65,7 +91,14 @@ struct Finding : Origin {
   std::uint64_t previous_count = 0;
 };
 
+struct Length {
+  std::uint64_t frames = 0;
+  double seconds = 0;
+};
+
 struct Run {
+  Length length() const { return {frames, seconds}; }
+
   std::string path, program, ended;
   Tick frames = 0;
   double seconds = 0;
@@ -73,6 +106,14 @@ struct Run {
 };
 
 struct PoolTotals {
+  // Pools of one run add up to a peak, and the runs of one pool do not.
+  void add(const PoolTotals& more, bool same_run) {
+    name = more.name;
+    created += more.created;
+    peak = same_run ? peak + more.peak : std::max(peak, more.peak);
+    unknown_ids += more.unknown_ids;
+  }
+
   std::string name;
   std::uint64_t created = 0, peak = 0, unknown_ids = 0;
 };
@@ -116,6 +157,11 @@ struct Suppression {
 struct Report {
   std::size_t leaks() const {
     return static_cast<std::size_t>(std::ranges::count(findings, true, &Finding::leak));
+  }
+  Length length() const {
+    Length sum;
+    for (const Run& run : runs) sum = {sum.frames + run.frames, sum.seconds + run.seconds};
+    return sum;
   }
 
   std::vector<Run> runs;

@@ -14,13 +14,12 @@ namespace fs = std::filesystem;
 // Compilers inline differently, and so reach different depths before a stack is cut.
 constexpr std::size_t kFramesInFingerprint = 12;
 
-std::string base_name(const std::string& path) { return path.substr(path.rfind('/') + 1); }
-
 // All that a rebuild, another compiler, a move or a shift of lines leaves alone.
 std::string lasting_part(const Origin& origin) {
   const std::string& function = origin.site.function;
-  std::string text = absl::StrCat(origin.pool, "\n", base_name(origin.site.file), "\n",
-                                  function.substr(0, function.find_first_of("<(")));
+  std::string text =
+      absl::StrCat(origin.pool, "\n", std::string(symbols::base_name(origin.site.file)), "\n",
+                   function.substr(0, function.find_first_of("<(")));
   std::size_t frames = 0;
   for (const Location* frame : origin.stack) {
     if (frame->file.empty() || frame->file.starts_with("/usr/include/")) continue;
@@ -56,8 +55,8 @@ const symbols::ModuleId& Resolver::find_binary(const capture::Module& module) {
   const symbols::ModuleId recorded{module.path, module.build_id};
   const auto [entry, is_new] = binaries_.try_emplace(recorded, recorded);
   for (const fs::path& path : is_new ? paths_.binaries : std::vector<fs::path>()) {
-    const symbols::ModuleId moved{fs::is_directory(path) ? path / base_name(module.path) : path,
-                                  module.build_id};
+    const symbols::ModuleId moved{
+        fs::is_directory(path) ? path / symbols::base_name(module.path) : path, module.build_id};
     if (symbolizer_.problem(moved).empty()) entry->second = moved;
   }
   return entry->second;
@@ -89,9 +88,8 @@ const Location* Resolver::intern(Location frame) {
   return &frames_.try_emplace(std::move(key), std::move(frame)).first->second;
 }
 
-Origin Resolver::origin_of(const capture::Capture& capture, const capture::Stack& stack) {
+Origin Resolver::origin_of(const capture::Capture& capture, const capture::Path& stack) {
   Origin origin;
-  origin.pool = capture.pools[stack.pool].name;
   origin.site = relocated(capture.sites[stack.site]);
 
   std::vector<Location> frames;
@@ -139,6 +137,7 @@ Origins Resolver::resolve(const capture::Capture& capture) {
       seen;
   for (std::size_t i = 1; i < capture.stacks.size(); ++i) {
     Origin origin = origin_of(capture, capture.stacks[i]);
+    origin.pool = capture.pools[capture.stacks[i].pool].name;
     const auto [entry, is_new] = seen.try_emplace(
         {origin.stack, origin.site.line, origin.site.file, origin.pool}, origins.distinct.size());
     origins.of_stack[i] = static_cast<std::uint32_t>(entry->second);

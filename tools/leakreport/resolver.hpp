@@ -29,13 +29,14 @@ class Resolver {
   explicit Resolver(SearchPaths paths) : paths_(std::move(paths)) {}
 
   Origins resolve(const capture::Capture& capture);
+  // Without a pool or a fingerprint.
+  Origin origin_of(const capture::Capture& capture, const capture::Path& stack);
   Site relocated(Site site);
   const Location* intern(Location frame);
 
  private:
   const symbols::ModuleId& find_binary(const capture::Module& module);
   const std::string& find_source(const std::string& file);
-  Origin origin_of(const capture::Capture& capture, const capture::Stack& stack);
 
   SearchPaths paths_;
   symbols::Symbolizer symbolizer_;

@@ -36,6 +36,19 @@ std::string use_clause(const Capture& capture, const Judgement& judgement) {
   return ever_used ? "unused for " + longest : "never used after creation, " + longest + " ago";
 }
 
+std::string backlog_clause(const Capture& capture, const analysis::Backlog& backlog,
+                           std::size_t chore) {
+  constexpr const char* states[] = {"garbage, waiting for collect()",
+                                    "left by destroy_later(), waiting for flush()",
+                                    "allocated, waiting for construct()"};
+  constexpr const char* done[] = {"collected", "flushed", "constructed"};
+  return absl::StrFormat("%s for %s%s; ", states[chore], backlog.members.size() > 1 ? "up to " : "",
+                         duration(capture, backlog.longest)) +
+         (backlog.habit ? absl::StrFormat("others were %s within %s", done[chore],
+                                          duration(capture, std::max<Tick>(*backlog.habit, 1)))
+                        : absl::StrFormat("never %s in play", done[chore]));
+}
+
 std::string ending_of(const Report& report) {
   std::string text;
   for (const auto& [ended, words] : {std::pair{"crash", "ended in a crash"},
@@ -127,7 +140,17 @@ std::string explain(const Capture& capture, const Judgement& judgement) {
     clauses.push_back("still alive " + duration(capture, judgement.moment - due) +
                       " after expect_destroyed()");
   }
-  clauses.push_back(use_clause(capture, judgement));
+  if (judgement.evidence[analysis::kCycle]) {
+    clauses.emplace_back("held only by references in objects that hold one another");
+  }
+  std::size_t waiting = 0;
+  for (std::size_t chore = 0; chore < capture::kChores; ++chore) {
+    const analysis::Backlog& backlog = judgement.backlogs[chore];
+    if (!backlog.members.empty()) clauses.push_back(backlog_clause(capture, backlog, chore));
+    waiting += backlog.members.size();
+  }
+  const bool only_waiting = waiting >= judgement.members.size();
+  if (!only_waiting) clauses.push_back(use_clause(capture, judgement));
   if (judgement.evidence[analysis::kOutlivedScope]) {
     clauses.push_back("outlived " + counted(judgement.scopes, "scope") + " (\"" +
                       judgement.scope_name + "\")");
@@ -136,7 +159,7 @@ std::string explain(const Capture& capture, const Judgement& judgement) {
     clauses.push_back("piling up over " + duration(capture, judgement.members.back().born -
                                                                 judgement.members.front().born));
   }
-  if (const std::uint64_t deaths = analysis::count_from(judgement.lifetimes)) {
+  if (const std::uint64_t deaths = only_waiting ? 0 : analysis::count_from(judgement.lifetimes)) {
     const auto usual = static_cast<double>(analysis::bound_of(judgement.lifetimes, 0.9));
     clauses.push_back(absl::StrFormat("%s from here died, %swithin %s", counted(deaths, "other"),
                                       deaths < 10 ? "" : "most ", duration(capture, usual)));
@@ -155,12 +178,7 @@ std::string headline(const Finding& finding) {
 
 std::string summary(const Report& report) {
   if (report.runs.empty()) return "No capture could be read.";
-  double seconds = 0;
-  std::uint64_t frames = 0;
-  for (const Run& run : report.runs) {
-    seconds += run.seconds;
-    frames += run.frames;
-  }
+  const auto [frames, seconds] = report.length();
   const std::string& program = report.runs.front().program;
   const bool alike =
       std::ranges::count(report.runs, program, &Run::program) == std::ssize(report.runs);
@@ -187,12 +205,27 @@ std::string place(const Site& site) {
 
 std::string place(const Location& frame) { return printable(short_path(frame.place())); }
 
+std::string objects_of(const Link& link) {
+  const std::string label = link.label.empty() ? "" : " \"" + printable(link.label) + '"';
+  if (link.count == 1) return printable(link.pool) + label;
+  return number(link.count) + " × " + printable(link.pool) +
+         (label.empty() ? "" : " such as" + label);
+}
+
 std::string details(const Finding& finding) {
   std::string text =
       absl::StrFormat("%s. %s\ncreated at %s  %s\n", headline(finding), printable(finding.why),
                       place(finding.site), printable(finding.site.function));
   for (const Location* frame : finding.stack) {
     text += "      from " + place(*frame) + "  " + printable(frame->function) + "\n";
+  }
+  for (const Holder& holder : finding.holders) {
+    absl::StrAppendFormat(&text, "held at %s  %s (%s)\n", place(holder.site),
+                          printable(holder.name), counted(holder.count, "ref"));
+  }
+  for (const Request& request : finding.requests) {
+    absl::StrAppendFormat(&text, "asked at %s  %s (%s)\n", place(request.site),
+                          printable(request.site.function), counted(request.count, "call"));
   }
   for (const Example& example : finding.examples) {
     if (!example.label.empty()) text += "such as \"" + printable(example.label) + "\"\n";

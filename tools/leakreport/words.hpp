@@ -23,6 +23,7 @@ std::string headline(const Finding& finding);  // "412 textures, 6.4 MiB"
 std::string summary(const Report& report);     // "arena: 10 min 1 s, 36,000 frames. 2 leaks ..."
 std::string place(const Site& site);           // "src/gfx.cpp:88"
 std::string place(const Location& frame);
+std::string objects_of(const Link& link);  // meshes "rock", or 12 × nodes
 // The whole of a finding, on several lines.
 std::string details(const Finding& finding);
 

@@ -81,13 +81,26 @@ class Data {
         &sites_.try_emplace({site.line, site.file, site.function}, frame).first->second);
   }
 
+  Json stack_json(const Site& site, const std::vector<const Location*>& callers) {
+    std::vector<std::size_t> stack = {index_of(site)};
+    for (const Location* frame : callers) stack.push_back(index_of(frame));
+    return stack;
+  }
+
+  Json links_json(const std::vector<Link>& links) {
+    Json all = Json::array();
+    for (const Link& link : links) {
+      all.push_back({{"objects", objects_of(link)}, {"created", index_of(link.site)}});
+      if (link.held_at) all.back()["held"] = index_of(*link.held_at);
+    }
+    return all;
+  }
+
   Json origin_json(const Origin& origin, std::uint64_t count, std::uint64_t bytes) {
-    std::vector<std::size_t> stack = {index_of(origin.site)};
-    for (const Location* frame : origin.stack) stack.push_back(index_of(frame));
     Json json;
     json["fingerprint"] = printable(origin.fingerprint);
     json["pool"] = printable(origin.pool);
-    json["stack"] = stack;
+    json["stack"] = stack_json(origin.site, origin.stack);
     json["count"] = count;
     json["bytes"] = bytes;
     return json;
@@ -111,6 +124,17 @@ class Data {
     json["lifetimes"] = trimmed(finding.lifetimes);
     json["run"] = run;
     json["runs"] = finding.runs;
+    Json& holders = json["holders"] = Json::array();
+    for (const Holder& holder : finding.holders) {
+      holders.push_back({{"stack", stack_json(holder.site, holder.stack)},
+                         {"count", holder.count},
+                         {"chain", links_json(holder.chain)}});
+    }
+    json["loop"] = links_json(finding.loop);
+    Json& requests = json["requests"] = Json::array();
+    for (const auto& [site, count] : finding.requests) {
+      requests.push_back({{"place", index_of(site)}, {"count", count}});
+    }
     Json& examples = json["examples"] = Json::array();
     for (const Example& e : finding.examples) {
       examples.push_back({{"label", printable(e.label)},

@@ -23,6 +23,35 @@ Json json_of(const Site& site) {
   return {{"file", site.file}, {"line", site.line}, {"function", site.function}};
 }
 
+Json frame_json(const Location* frame) {
+  Json json = json_of({frame->file, frame->function, frame->line});
+  json["module"] = frame->module;
+  if (frame->file.empty()) json["offset"] = frame->offset;
+  return json;
+}
+
+Json link_json(const Link& link) {
+  Json json = {{"pool", link.pool},
+               {"label", link.label},
+               {"count", link.count},
+               {"site", json_of(link.site)}};
+  if (link.held_at) json["held_at"] = json_of(*link.held_at);
+  return json;
+}
+
+Json counted_json(const Site& site, std::uint64_t count) {
+  Json json = json_of(site);
+  json["count"] = count;
+  return json;
+}
+
+Json holder_json(const Holder& holder) {
+  Json json = counted_json(holder.site, holder.count);
+  json["stack"] = array_of(holder.stack, frame_json);
+  json["chain"] = array_of(holder.chain, link_json);
+  return json;
+}
+
 Json violation_json(const Violation& violation) {
   const auto one = [](const Violation::Case& each) -> Json {
     return {{"site", json_of(each.site)}, {"count", each.count}, {"message", each.message}};
@@ -43,12 +72,7 @@ void write_findings(std::ostream& out, const char* name, const std::vector<Findi
     out << (&finding == findings.data() ? "\n    " : ",\n    ") << text << "\"stack\":[";
     for (const Location* const& frame : finding.stack) {
       std::string& dumped = frames[frame];
-      if (dumped.empty()) {
-        Json json = json_of({frame->file, frame->function, frame->line});
-        json["module"] = frame->module;
-        if (frame->file.empty()) json["offset"] = frame->offset;
-        dumped = dump(json);
-      }
+      if (dumped.empty()) dumped = dump(frame_json(frame));
       out << (&frame == finding.stack.data() ? "" : ",") << dumped;
     }
     out << "]}";
@@ -57,6 +81,27 @@ void write_findings(std::ostream& out, const char* name, const std::vector<Findi
 }
 
 Site site_in(const Json& json) { return {json.at("file"), json.at("function"), json.at("line")}; }
+
+std::vector<const Location*> stack_in(const Json& owner, Resolver& resolver) {
+  std::vector<const Location*> stack;
+  for (const Json& frame : owner.value("stack", Json::array())) {
+    const Site site = site_in(frame);
+    stack.push_back(
+        resolver.intern({site.function, symbols::plain_name(site.function), site.file, site.line,
+                         frame.value("module", ""), frame.value("offset", std::uint64_t{0})}));
+  }
+  return stack;
+}
+
+std::vector<Link> links_in(const Json& owner, const char* name) {
+  std::vector<Link> links;
+  for (const Json& link : owner.value(name, Json::array())) {
+    links.push_back(
+        {link.at("pool"), link.at("label"), site_in(link.at("site")), {}, link.at("count")});
+    if (link.contains("held_at")) links.back().held_at = site_in(link["held_at"]);
+  }
+  return links;
+}
 
 Finding finding_in(const Json& json, Resolver& resolver) {
   Finding finding;
@@ -71,11 +116,14 @@ Finding finding_in(const Json& json, Resolver& resolver) {
   finding.site = site_in(json.at("site"));
   finding.run = json.value("capture", 0U);
   finding.missing_symbols = json.value("missing_symbols", "");
-  for (const Json& frame : json.value("stack", Json::array())) {
-    const Site site = site_in(frame);
-    finding.stack.push_back(
-        resolver.intern({site.function, symbols::plain_name(site.function), site.file, site.line,
-                         frame.value("module", ""), frame.value("offset", std::uint64_t{0})}));
+  finding.stack = stack_in(json, resolver);
+  for (const Json& holder : json.value("holders", Json::array())) {
+    finding.holders.push_back({site_in(holder), holder.at("function"), stack_in(holder, resolver),
+                               holder.at("count"), links_in(holder, "chain")});
+  }
+  finding.loop = links_in(json, "loop");
+  for (const Json& request : json.value("requests", Json::array())) {
+    finding.requests.push_back({site_in(request), request.at("count")});
   }
   return finding;
 }
@@ -125,7 +173,11 @@ Json outline(const Finding& finding) {
   json["bytes"] = finding.bytes;
   json["why"] = finding.why;
   json["site"] = json_of(finding.site);
-  json["holders"] = Json::array();
+  json["holders"] = array_of(finding.holders, holder_json);
+  if (!finding.loop.empty()) json["loop"] = array_of(finding.loop, link_json);
+  for (const auto& [site, count] : finding.requests) {
+    json["requests"].push_back(counted_json(site, count));
+  }
   json["examples"] = array_of(finding.examples, example);
   json["build"] = finding.build;
   json["runs"] = finding.runs;

@@ -70,6 +70,17 @@ Json result_of(const Finding& finding) {
     frame["location"] = location_of({caller->file, caller->function, caller->line});
     if (caller->line == 0) frame["module"] = place(*caller);
   }
+  const auto relate = [&](const Site& site, const std::string& what) {
+    Json& related = result["relatedLocations"].emplace_back(location_of(site));
+    related["id"] = result["relatedLocations"].size();
+    related["message"] = message_of({what});
+  };
+  for (const Holder& holder : finding.holders) {
+    relate(holder.site, "Held here, by " + counted(holder.count, "reference") + ".");
+  }
+  for (const Request& request : finding.requests) {
+    relate(request.site, counted(request.count, "call") + " of destroy_later().");
+  }
   result["partialFingerprints"]["tenure/v1"] = finding.fingerprint;
   return result;
 }

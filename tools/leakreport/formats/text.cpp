@@ -12,6 +12,8 @@ namespace tenure::report {
 namespace {
 
 constexpr std::size_t kCallersShown = 6;
+constexpr std::size_t kHoldersShown = 4;
+constexpr std::size_t kHolderCallersShown = 2;
 constexpr std::size_t kSuspectsShown = 10;
 constexpr std::size_t kSparkLength = 10;
 
@@ -98,13 +100,58 @@ class Printer {
     out_ << '\n';
   }
 
-  void frame(const char* label, const std::string& where, const std::string& function) {
-    const std::size_t room = style_.columns - 16;
+  // `before` and `after` give way to nothing but a terminal that is too narrow for them.
+  void frame(const char* label, const std::string& where, const std::string& function,
+             const std::string& before = "", const std::string& after = "") {
+    const std::size_t around = width_of(before) + width_of(after);
+    const std::size_t room = style_.columns - 16 - std::min(around, style_.columns - 16);
     const std::string name = printable(function);
     const std::string path = cut_path(where, room - std::min(width_of(name), room / 2));
     const std::string shown = cut_end(name, room - std::min(width_of(path), room));
-    out_ << absl::StrFormat("  %10s  ", label) << paint(path, kBold) << (shown.empty() ? "" : "  ")
-         << shown << '\n';
+    out_ << absl::StrFormat("  %10s  ", label) << before << paint(path, kBold)
+         << (shown.empty() ? "" : "  ") << shown << after << '\n';
+  }
+
+  // The first few items, unless all were asked for.
+  template <class Item, class Print>
+  void some(const std::vector<Item>& items, std::size_t most, const char* further,
+            Print print_one) {
+    const std::size_t shown = style_.all ? items.size() : std::min(items.size(), most);
+    for (const Item& item : std::span(items).first(shown)) print_one(item);
+    if (shown < items.size() && further != nullptr) {
+      paragraph(std::string(14, ' '), "and " + counted(items.size() - shown, further));
+    }
+  }
+
+  void callers(const std::vector<const Location*>& stack, std::size_t most, const char* further) {
+    some(stack, most, further, [&](const Location* at) { frame("from", place(*at), at->name); });
+  }
+
+  void link(const char* label, const std::string& margin, const Link& link) {
+    const std::string created = ", created at ";
+    const std::size_t taken = 16 + width_of(margin + created + cut_path(place(link.site), 0));
+    const std::size_t room =
+        std::max<std::size_t>(style_.columns - std::min(taken, style_.columns), 8);
+    frame(label, place(link.site), "", margin + cut_end(objects_of(link), room) + created);
+  }
+
+  void holder(const Holder& holder, const Finding& finding) {
+    frame("held at", place(holder.site), holder.name, "",
+          " (" + counted(holder.count, "ref") + ")");
+    if (holder.stack != finding.stack) callers(holder.stack, kHolderCallersShown, nullptr);
+    for (const Link& owner : holder.chain) {
+      link("inside", "", owner);
+      if (owner.held_at) frame("", place(*owner.held_at), owner.held_at->function, "└ held at ");
+    }
+  }
+
+  void loop(const std::vector<Link>& links) {
+    for (std::size_t i = 0; i < links.size(); ++i) {
+      link(i == 0 ? "loop" : "", i == 0 ? "┌> " : "│  ", links[i]);
+      const bool last = i + 1 == links.size();
+      const Site held_at = links[last ? 0 : i + 1].held_at.value_or(Site());
+      frame("", place(held_at), held_at.function, last ? "└─── holds at " : "│    holds at ");
+    }
   }
 
   // A site knows its function's bare name, which for a lambda says nothing.
@@ -138,13 +185,14 @@ class Printer {
                                       printable(report_.runs[finding.run].path)));
     }
     creation(finding);
-    const std::size_t shown =
-        std::min(finding.stack.size(), style_.all ? finding.stack.size() : kCallersShown);
-    for (const Location* caller : std::span(finding.stack).first(shown))
-      frame("from", place(*caller), caller->name);
-    if (shown < finding.stack.size())
-      paragraph(std::string(14, ' '),
-                "and " + counted(finding.stack.size() - shown, "more caller"));
+    callers(finding.stack, kCallersShown, "more caller");
+    some(finding.holders, kHoldersShown, "more holder",
+         [&](const Holder& h) { holder(h, finding); });
+    loop(finding.loop);
+    some(finding.requests, kHoldersShown, "more line", [&](const Request& request) {
+      frame("asked at", place(request.site), request.site.function, "",
+            " (" + counted(request.count, "call") + ")");
+    });
 
     std::vector<std::string> labels;
     for (const Example& example : finding.examples) {

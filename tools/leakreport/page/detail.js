@@ -11,23 +11,92 @@ const sourceOf = ({source, line}) =>
     ),
   );
 
+/** @param {Child[]} children */
+const chip = (...children) => html('span', {class: 'chip'}, ...children);
+
+/**
+ * A line of the program, which unfolds to its source.
+ * @param {string} label @param {Place} place @param {boolean} open @param {Child} [aside]
+ */
+function frameOf(label, place, open, aside) {
+  const title = [
+    faint(`${label} `),
+    html('code', {}, place.where),
+    ' ',
+    html('span', {title: place.signature}, place.name),
+    aside,
+  ];
+  if (!place.source) return html('div', {class: 'frame'}, ...title);
+  const frame = html('details', {}, html('summary', {class: 'frame'}, ...title), sourceOf(place));
+  frame.open = open;
+  return frame;
+}
+
 /** @param {Site} site */
 function framesOf(site) {
   const parting = partingDepth(site);
-  return stackOf(site).map((place, depth) => {
-    const title = [
-      faint(depth === 0 ? 'created at ' : 'from '),
-      html('code', {}, place.where),
-      ' ',
-      html('span', {title: place.signature}, place.name),
-      depth > 0 && depth === parting && html('span', {class: 'chip'}, 'differs from healthy sites'),
-    ];
-    if (!place.source) return html('div', {class: 'frame'}, ...title);
-    const frame = html('details', {}, html('summary', {class: 'frame'}, ...title), sourceOf(place));
-    frame.open = depth === 0 || depth === Math.max(1, parting);
-    return frame;
-  });
+  // Where there are holders or requests, the line to open is one of theirs.
+  const blamed = !site.finding?.holders.length && !site.finding?.requests.length;
+  return stackOf(site).map((place, depth) =>
+    frameOf(
+      depth === 0 ? 'created at' : 'from',
+      place,
+      blamed && (depth === 0 || depth === Math.max(1, parting)),
+      depth > 0 && depth === parting && chip('differs from healthy sites'),
+    ),
+  );
 }
+
+/** @param {Link} link */
+const objectsOf = ({objects, created}) =>
+  html(
+    'div',
+    {class: 'objects'},
+    html('b', {}, objects),
+    faint(' created at '),
+    html('code', {}, report.places[created].where),
+  );
+
+/** @param {Holder} holder @param {number} rank */
+function holderOf(holder, rank) {
+  const [place, ...callers] = stackOf(holder);
+  return html(
+    'div',
+    {class: 'holder'},
+    frameOf('held at', place, rank === 0, chip(counted(holder.count, 'ref'))),
+    ...callers.map((caller) => frameOf('from', caller, false)),
+    ...holder.chain.map((link) =>
+      html(
+        'div',
+        {class: 'link'},
+        html('div', {class: 'inside'}, faint('inside'), objectsOf(link)),
+        link.held !== undefined && frameOf('held at', report.places[link.held], false),
+      ),
+    ),
+  );
+}
+
+/** @param {Link[]} loop */
+const loopOf = (loop) =>
+  loop.length > 0 &&
+  html(
+    'div',
+    {class: 'loop', role: 'group', 'aria-label': 'A loop: each holds the next, and the last the first'},
+    ...loop.flatMap((link, i) => {
+      const {held} = loop[(i + 1) % loop.length];
+      const label = i + 1 < loop.length ? '↓ holds at' : '↩ holds the first at';
+      return [objectsOf(link), held !== undefined && frameOf(label, report.places[held], false)];
+    }),
+  );
+
+/** @param {Judgement} finding */
+const keepersOf = ({holders, loop, requests}) => [
+  loopOf(loop),
+  ...holders.map(holderOf),
+  ...requests.map(({place, count}, rank) =>
+    frameOf('asked at', report.places[place], rank === 0, chip(counted(count, 'call'))),
+  ),
+];
 
 /** @param {Site} site @param {Judgement} finding */
 function storyOf(site, {change, previousCount, runs, why}) {
@@ -81,10 +150,11 @@ function showDetail(site) {
         {},
         tagOf(site),
         finding?.headline ?? held,
-        ...(finding?.evidence ?? []).map((name) => html('span', {class: 'chip'}, name)),
+        ...(finding?.evidence ?? []).map((name) => chip(name)),
       ),
       html('p', {}, finding ? storyOf(site, finding) : 'Held when play ended, with no finding.'),
       ...framesOf(site),
+      ...(finding ? keepersOf(finding) : []),
     ),
     html(
       'div',

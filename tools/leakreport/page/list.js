@@ -146,7 +146,9 @@ class SiteList {
           site.finding?.change,
           site.finding?.evidence,
           site.finding?.examples.map(({label}) => label),
-          stackOf(site).map(({where, name}) => `${where} ${name}`),
+          [site, ...(site.finding?.holders ?? [])]
+            .flatMap(stackOf)
+            .map(({where, name}) => `${where} ${name}`),
         ]
           .join(' ')
           .toLowerCase(),

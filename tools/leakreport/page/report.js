@@ -17,6 +17,16 @@
  *
  * @typedef {Origin & {live: number[]}} Holding `live` has the highest count in each span
  *
+ * @typedef {object} Link an object on the way from a reference to its root, or round a loop
+ * @property {string} objects 'meshes "rock"'
+ * @property {number} created a place
+ * @property {number} [held] the place of the reference to it
+ *
+ * @typedef {object} Holder
+ * @property {number[]} stack
+ * @property {number} count
+ * @property {Link[]} chain from the object that the references lie in
+ *
  * @typedef {object} Judgement
  * @property {boolean} leak
  * @property {'' | 'new' | 'worse' | 'known' | 'fixed'} change
@@ -26,6 +36,9 @@
  * @property {string} rate
  * @property {string[]} evidence
  * @property {{label: string, age: string, idle: string}[]} examples
+ * @property {Holder[]} holders
+ * @property {Link[]} loop each holds the next, and the last the first
+ * @property {{place: number, count: number}[]} requests of destroy_later()
  * @property {number} since
  * @property {number[]} curve
  * @property {number[]} ages by bucket
@@ -109,7 +122,7 @@ const startOf = (span) => Math.min(span * report.spanTicks, report.runs[0].ticks
 /** @param {Site} site */
 const runOf = (site) => report.runs[site.finding?.run ?? 0];
 
-/** @param {Site} site */
+/** @param {{stack: number[]}} site */
 const stackOf = (site) => site.stack.map((index) => report.places[index]);
 
 const healthyByLine = groupBy(
