@@ -261,8 +261,9 @@ class BasicPool : public PoolMemory<Layout, H> {
     return true;
   }
 
-  // Destroys a handle that is not live, if it is only allocated.
-  TENURE_COLD bool revoke(H handle, Change& change) {
+  // Destroys a handle that is not live, if it is only allocated. Were this TENURE_COLD, g++ 12 would
+  // take a loop that destroys and then creates for cold code too, and optimise it for size.
+  TENURE_OUTLINE bool revoke(H handle, Change& change) {
     if (!core_.slots.is_reserved(handle.index(), handle.generation())) {
       change.refuse_destroy(this->raw(handle));
       return false;
