@@ -51,8 +51,9 @@ class SaveWriter {
   template <detail::Number T>
   void put(T number) {
     const std::uint64_t bits = std::bit_cast<detail::BitsOf<T>>(number);
-    for (std::size_t i = 0; i < sizeof(T); ++i)
-      bytes_.push_back(static_cast<std::byte>(bits >> 8 * i));
+    std::byte bytes[sizeof(T)];
+    for (std::size_t i = 0; i < sizeof(T); ++i) bytes[i] = static_cast<std::byte>(bits >> 8 * i);
+    write_bytes(bytes);
   }
   void put(detail::AnyHandle auto handle) { put(handle.bits()); }
   void put(std::string_view text) {

@@ -63,7 +63,7 @@ class SharedPool : public detail::BasicPool<detail::CountedChunks<T>, H, T> {
       const Slot slot = kill_next(change);
       if (slot == detail::kNoSlot) break;
       ++collection.count;
-      this->destruct(slot, this->core_.slots.generation_of(slot), change);
+      this->template destruct<true>(slot, this->core_.slots.generation_of(slot), change);
     }
     return collection.count;
   }
@@ -141,7 +141,8 @@ class SharedPool : public detail::BasicPool<detail::CountedChunks<T>, H, T> {
     detail::SlotTable& slots = this->core_.slots;
     for (Slot slot = 0; (slot = this->objects_.next_pending(slots)) != detail::kNoSlot;) {
       if (!change.leased(slot)) [[likely]] {
-        this->kill(slot, slots.generation_of(slot), detail::SlotState::dying, change);
+        this->template kill<true>(slot, slots.generation_of(slot), detail::SlotState::dying,
+                                  change);
         return slot;
       }
       detail::Rollback still_pending{[&] {
@@ -163,7 +164,7 @@ class SharedPool : public detail::BasicPool<detail::CountedChunks<T>, H, T> {
     const detail::Rollback finish{[&] {
       for (std::size_t i = 0; i < round.size(); ++i) {
         if (done[i] == 0) this->objects_.destruct(round[i]);
-        this->release(round[i], this->core_.slots.generation_of(round[i]), change);
+        this->template release<true>(round[i], this->core_.slots.generation_of(round[i]), change);
       }
     }};
     while (round.size() < most) {

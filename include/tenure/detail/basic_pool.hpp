@@ -190,29 +190,35 @@ class BasicPool : public PoolMemory<Layout, H> {
     core_.slots.publish(slot, generation);
   }
 
+  // In these three, `Known` says that the layout has let go of the object already.
+
+  template <bool Known = false>
   TENURE_INLINE void kill(Slot slot, std::uint32_t generation, SlotState next, Change& change) {
     core_.slots.kill(slot, generation, next);
-    objects_.kill(slot);
+    if constexpr (!Known) objects_.kill(slot);
     change.killed(slot);
   }
 
+  template <bool Known = false>
   TENURE_INLINE void destruct(Slot slot, std::uint32_t generation, Change& change) {
     struct Release {  // even if the destructor throws
       BasicPool& pool;
       Change& change;
       Slot slot;
       std::uint32_t generation;
-      TENURE_INLINE ~Release() { pool.release(slot, generation, change); }
+      TENURE_INLINE ~Release() { pool.release<Known>(slot, generation, change); }
     } const release{*this, change, slot, generation};
     change.destructing(slot);
     objects_.destruct(slot);
   }
 
   // Frees the slot of an object that has been destructed.
+  template <bool Known = false>
   TENURE_INLINE void release(Slot slot, std::uint32_t generation, Change& change) {
     change.vacated(slot);
-    if (!objects_.remove(slot, change)) return;
-    core_.slots.template release<typename Layout::WordAccess>(slot, generation);
+    if (Known || objects_.remove(slot, change)) {
+      core_.slots.template release<typename Layout::WordAccess>(slot, generation);
+    }
   }
 
   bool defer(Slot slot, std::uint64_t fence, Change& change) {

@@ -154,7 +154,9 @@ class ConcurrentArray : public SlotArray<T, false> {
                                     static_cast<std::int64_t>(generation);
   }
   // Lets lookups see the slots that the table has set up.
-  void show(const SlotTable& slots) { visible_.store(slots.used(), std::memory_order_release); }
+  void show(const SlotTable& slots) {
+    if (slots.used() != visible()) visible_.store(slots.used(), std::memory_order_release);
+  }
 
   // Null before the first creation.
   TENURE_INLINE Lanes* lanes() const { return lanes_.load(std::memory_order_acquire); }

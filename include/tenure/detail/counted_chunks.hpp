@@ -3,7 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <memory>
+#include <utility>
 
 #include "tenure/detail/layout.hpp"
 #include "tenure/detail/ref_counts.hpp"
@@ -55,12 +55,13 @@ class CountedChunks : public SlotLayout<T> {
   CountedChunks& operator=(CountedChunks&& other) noexcept {
     if (counts_ != nullptr) counts_->abandon();
     counts_ = take(other.counts_);
-    chunks_ = std::move(other.chunks_);
+    delete std::exchange(chunks_, take(other.chunks_));
     husks_ = take(other.husks_);
     husks_left_ = take(other.husks_left_);
     return *this;
   }
   ~CountedChunks() {
+    delete chunks_;
     if (counts_ != nullptr) counts_->abandon();
   }
 
@@ -75,8 +76,7 @@ class CountedChunks : public SlotLayout<T> {
   TENURE_INLINE std::size_t held_slots() const { return husks_; }
 
   TENURE_INLINE Object* at(Slot slot) const {
-    const std::size_t chunk = chunk_of(slot);
-    Cell* cell = static_cast<Cell*>(chunks_->blocks[chunk].data()) + (slot - chunk_start(chunk));
+    Cell* cell = chunks_->at(slot);
     TENURE_ASSUME(cell != nullptr);  // a lease of it is not empty
     return reinterpret_cast<Object*>(cell);
   }
@@ -90,7 +90,7 @@ class CountedChunks : public SlotLayout<T> {
   Slot slot_at(const void* address) const {
     for (std::size_t chunk = chunks_ != nullptr ? chunks_->size : 0; chunk-- != 0;) {
       const std::uintptr_t offset = reinterpret_cast<std::uintptr_t>(address) -
-                                    reinterpret_cast<std::uintptr_t>(chunks_->blocks[chunk].data());
+                                    reinterpret_cast<std::uintptr_t>(chunks_->block(chunk).data());
       if (offset >= chunk_size(chunk) * sizeof(Cell)) continue;
       if (offset % sizeof(Cell) >= sizeof(T)) break;
       return static_cast<Slot>(chunk_start(chunk) + offset / sizeof(Cell));
@@ -99,9 +99,9 @@ class CountedChunks : public SlotLayout<T> {
   }
 
   TENURE_INLINE void add(Slot slot) {
-    while (slot >= counts_->prepared()) [[unlikely]] {
-        counts_->prepare(at(static_cast<Slot>(counts_->prepared())));
-      }
+    if (slot >= counts_->prepared()) [[unlikely]] {
+      prepare(slot);
+    }
   }
   template <class... Args>
   TENURE_INLINE void construct(Slot slot, Args&&... args) {
@@ -152,28 +152,32 @@ class CountedChunks : public SlotLayout<T> {
   }
 
   bool resize(std::size_t slots, const PoolCore& core, const Observer& observer, Change& change) {
-    if (chunks_ == nullptr) chunks_ = std::make_unique<Chunks>();
+    if (chunks_ == nullptr) chunks_ = new Chunks;
     if (counts_ == nullptr) counts_ = new RefCounts(core, observer);
     for (std::size_t& chunk = chunks_->size; chunk_start(chunk) < slots; ++chunk) {
       Block block = allocate_array<Cell>(core.options.allocator, chunk_size(chunk));
       if (!block) return false;
       counts_->add_chunk(chunk);
       change.attach(this->storage(block, chunk_start(chunk), chunk_size(chunk)));
-      chunks_->blocks[chunk] = take(block);
+      chunks_->set(chunk, take(block));
     }
     for (std::size_t& size = chunks_->size; size != 0 && chunk_start(size - 1) >= slots;) {
       change.detach(chunk_start(--size));
       counts_->remove_chunk(size);
-      chunks_->blocks[size] = {};
+      chunks_->set(size, {});
     }
     return true;
   }
 
  private:
-  struct Chunks {
-    Block blocks[kChunks];
+  struct Chunks : Chunked<Cell, 1> {
     std::size_t size = 0;
   };
+
+  TENURE_OUTLINE void prepare(Slot slot) {
+    while (slot >= counts_->prepared())
+      counts_->prepare(at(static_cast<Slot>(counts_->prepared())));
+  }
 
   void free_husk(Slot slot, SlotTable& slots) {
     counts_->word_of(slot).store(0, std::memory_order_relaxed);
@@ -193,7 +197,7 @@ class CountedChunks : public SlotLayout<T> {
   }
 
   RefCounts* counts_ = nullptr;
-  std::unique_ptr<Chunks> chunks_;
+  Chunks* chunks_ = nullptr;
   std::size_t husks_ = 0;
   std::size_t husks_left_ = 0;  // by the last reclaim()
 };

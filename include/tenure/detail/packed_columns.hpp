@@ -24,6 +24,8 @@ class PackedColumns<Rows, std::index_sequence<I...>, Columns...> : public BasicL
   enum Count : std::uint32_t {};
   // It stays where it is when the pool is moved, as a running each() needs.
   struct Tally {
+    TENURE_INLINE std::uint64_t both() const { return std::uint64_t{gaps} << 32 | size; }
+
     Count size;
     Count gaps;  // places whose object is not live
   };
@@ -56,20 +58,20 @@ class PackedColumns<Rows, std::index_sequence<I...>, Columns...> : public BasicL
           owners_(layout.owners()),
           tally_(layout.tally_),
           place_(first - 1),
-          last_(last),
-          size_(tally_->size) {}
+          size_(tally_->size),
+          end_(smaller(last, size_)),
+          untouched_(size_) {}
 
-    // If the array has shrunk, another object has taken the place of the one that was visited.
+    // While the array is untouched this is one comparison, with a bound that is worked out once.
     TENURE_INLINE bool next() {
-      const std::size_t size = tally_->size;
-      if (size >= size_ || !started_) ++place_;
-      size_ = size;
-      started_ = true;
-      const std::size_t end = size < last_ ? size : last_;
-      if (tally_->gaps != 0) [[unlikely]] {
-        while (place_ < end && owners_[place_].generation == 0) ++place_;
+      if (++place_ < (end_ & (0 - std::size_t{tally_->both() == untouched_}))) [[likely]] {
+        return true;
       }
-      return place_ < end;
+      // If the array has shrunk, another object has taken the place of the one that was visited.
+      if (tally_->size < size_) --place_;
+      size_ = tally_->size;
+      while (place_ < size_ && place_ < end_ && owners_[place_].generation == 0) ++place_;
+      return place_ < size_ && place_ < end_;
     }
     TENURE_INLINE Slot slot() const { return owners_[place_].slot; }
     TENURE_INLINE Entry entry() const {
@@ -86,9 +88,9 @@ class PackedColumns<Rows, std::index_sequence<I...>, Columns...> : public BasicL
     const Tenant* owners_ = nullptr;
     const Tally* tally_ = nullptr;
     std::size_t place_ = 0;
-    std::size_t last_ = 0;
     std::size_t size_ = 0;
-    bool started_ = false;
+    std::size_t end_ = 0;
+    std::uint64_t untouched_ = 0;  // the tally with this size and no gaps
   };
 
   constexpr PackedColumns() = default;

@@ -13,17 +13,37 @@
 #include <utility>
 
 #include "tenure/detail/layout.hpp"
+#include "tenure/detail/one_thread.hpp"
 #include "tenure/detail/spin_lock.hpp"
 
 namespace tenure::detail {
 
 // Arrays that double: chunk 0 has the slots [0, 64), and chunk n > 0 has [32 << n, 64 << n).
 constexpr std::size_t kChunks = 27;
-TENURE_INLINE std::size_t chunk_of(Slot slot) { return highest_bit(slot | 63) - 5; }
-TENURE_INLINE constexpr std::size_t chunk_start(std::size_t chunk) {
+constexpr std::size_t chunk_start(std::size_t chunk) {
   return chunk != 0 ? std::size_t{32} << chunk : 0;
 }
 constexpr std::size_t chunk_size(std::size_t chunk) { return larger(64, chunk_start(chunk)); }
+
+// One such array, with an element for every `Slots` slots.
+template <class Element, std::size_t Slots>
+class Chunked {
+ public:
+  TENURE_INLINE Element* at(Slot slot) const {
+    const std::uintptr_t origin = origins_[highest_bit(slot | 63) - 5];
+    return reinterpret_cast<Element*>(origin + slot / Slots * sizeof(Element));
+  }
+  const Block& block(std::size_t chunk) const { return blocks_[chunk]; }
+  void set(std::size_t chunk, Block block) {
+    origins_[chunk] = reinterpret_cast<std::uintptr_t>(block.data()) -
+                      chunk_start(chunk) / Slots * sizeof(Element);
+    blocks_[chunk] = take(block);
+  }
+
+ private:
+  std::uintptr_t origins_[kChunks] = {};  // where element 0 would be if the chunk began with it
+  Block blocks_[kChunks];
+};
 
 class RefCounts {
  public:
@@ -34,9 +54,7 @@ class RefCounts {
 
   // 64 slots. A Ref points to its object's group, and so needs nothing that moves.
   struct Group {
-    TENURE_INLINE void add(Slot slot) {
-      words[slot % 64].fetch_add(kOne, std::memory_order_relaxed);
-    }
+    TENURE_INLINE void add(Slot slot) { add_relaxed(words[slot % 64], kOne); }
     TENURE_INLINE bool is_dead(Slot slot) const {
       return (words[slot % 64].load(std::memory_order_relaxed) & kDead) != 0;
     }
@@ -48,12 +66,12 @@ class RefCounts {
     TENURE_INLINE void drop(Slot slot) {
       std::atomic<std::uint32_t>& word = words[slot % 64];
       for (std::uint32_t seen = word.load(std::memory_order_acquire); seen >= 2 * kOne;) {
-        if (word.compare_exchange_weak(seen, seen - kOne, std::memory_order_acq_rel)) return;
+        if (try_replace(word, seen, seen - kOne)) return;
       }
       // Once the bit is set the pool may free this group, so nothing follows.
       const std::uint64_t bit = std::uint64_t{1} << slot % 64;
       for (std::uint64_t bits = dropped.load(std::memory_order_relaxed); bits != 0;) {
-        if (dropped.compare_exchange_weak(bits, bits | bit, std::memory_order_acq_rel)) return;
+        if (try_replace(dropped, bits, bits | bit)) return;
       }
       owner->list(*this, bit);
     }
@@ -72,10 +90,7 @@ class RefCounts {
   // All of the following is for the thread that may change the pool.
 
   // The group must have been prepared.
-  TENURE_INLINE Group& group_of(Slot slot) const {
-    const std::size_t chunk = chunk_of(slot);
-    return static_cast<Group*>(chunks_[chunk].data())[(slot - chunk_start(chunk)) / 64];
-  }
+  TENURE_INLINE Group& group_of(Slot slot) const { return *groups_.at(slot); }
   TENURE_INLINE std::atomic<std::uint32_t>& word_of(Slot slot) const {
     return group_of(slot).words[slot % 64];
   }
@@ -83,10 +98,10 @@ class RefCounts {
 
   // From the default heap, as the pool's allocator need not outlive the Refs.
   void add_chunk(std::size_t chunk) {
-    chunks_[chunk] = Block::of<Group>({}, chunk_size(chunk) / 64);
+    groups_.set(chunk, Block::of<Group>({}, chunk_size(chunk) / 64));
   }
   void remove_chunk(std::size_t chunk) {
-    chunks_[chunk] = {};
+    groups_.set(chunk, {});
     prepared_ = smaller(prepared_, chunk_start(chunk));
   }
   // Sets up the next group, whose first object is at `objects`.
@@ -213,7 +228,7 @@ class RefCounts {
     return true;
   }
 
-  Block chunks_[kChunks];
+  Chunked<Group, 64> groups_;
   std::size_t prepared_ = 0;  // slots
   Group* batch_group_ = nullptr;
   std::uint64_t batch_ = 0;  // dropped bits that the collector has taken and not yet reached
