@@ -58,10 +58,9 @@ enum class HandleState : std::uint8_t {
 
 struct PoolStats {
   std::size_t live = 0;
-  std::size_t peak = 0;       // the most that were live at once
-  std::size_t retired = 0;    // slots that have used up their generations
-  std::size_t waiting = 0;    // objects that destroy_later() has left for flush()
-  std::size_t allocated = 0;  // handles that allocate() has left for construct()
+  std::size_t peak = 0;     // the most that were live at once
+  std::size_t retired = 0;  // slots that have used up their generations
+  std::size_t waiting = 0;  // objects that destroy_later() has left for flush()
 };
 
 }  // namespace tenure

@@ -96,7 +96,7 @@ class BasicPool : public PoolMemory<Layout, H> {
 
   PoolStats stats() const {
     const SlotTable::Counts& counts = core_.slots.counts();
-    return {counts.live, counts.peak, counts.retired, waiting_.size(), counts.reserved};
+    return {counts.live, counts.peak, counts.retired, waiting_.size()};
   }
 
  protected:

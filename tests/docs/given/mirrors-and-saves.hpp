@@ -1,0 +1,7 @@
+#include <cstdint>
+#include <string>
+
+struct Ship {
+  std::string name;
+  std::int32_t hull;
+};
