@@ -1,3 +1,5 @@
+#include <tenure/pool.hpp>
+
 struct Texture {};
 struct Stats {
   int draws;
