@@ -65,13 +65,14 @@ class Saver {
       pool.core_.stop(ViolationKind::destroy_under_lease,
                       "save() under the constructor or destructor of one of its objects");
     }
+    // A pool that was never used settles now what its first handles will be.
+    const_cast<BasicPool<Layout, H, Values...>&>(pool).choose_generations();
     const std::size_t start = bytes.size();
     Rollback rollback{[&] { bytes.resize(start); }};
     SaveWriter out(bytes);
     out.write(kMagic, kVersion);
     write_sized<std::uint64_t>(bytes, [&] {
-      out.write(name_of(pool), layout_of<H>(), static_cast<bool>(pool.core_.slots));
-      if (!pool.core_.slots) return;
+      out.write(name_of(pool), layout_of<H>());
       SavedSlots::write(pool.core_.slots, out);
       write_objects(pool, bytes, write_one, site);
       std::vector<FenceQueue::Entry> waiting(pool.waiting_.begin(), pool.waiting_.end());
@@ -102,7 +103,7 @@ class Saver {
 
     BasicPool<Layout, H, Values...> loaded(pool.core_.name, pool.core_.slot_limit,
                                            pool.core_.options);
-    const LoadError error = in.read<bool>() ? fill(loaded, in, read_one, site) : LoadError::none;
+    const LoadError error = fill(loaded, in, read_one, site);
     if (error != LoadError::none) return {error};
     if (in.failed() || in.remaining() != 0) return {LoadError::damaged};
     pool = std::move(loaded);
