@@ -102,8 +102,7 @@ class PackedPool
       if (std::is_sorted(keys.begin(), keys.end(), less)) return;
       order.resize(keys.size());
       for (Place place = 0; place < order.size(); ++place) order[place] = place;
-      std::stable_sort(order.begin(), order.end(),
-                       [&](Place a, Place b) { return less(keys[a], keys[b]); });
+      merge_sort(order, [&](Place a, Place b) { return less(keys[a], keys[b]); });
     }
     if (!this->resize(this->core_.slots.capacity(), this->objects_.capacity(), change,
                       order.data())) {
@@ -112,6 +111,19 @@ class PackedPool
   }
 
  private:
+  // Not std::stable_sort, which draws a warning from clang 19 with libstdc++ 12.
+  template <class Less>
+  static void merge_sort(std::vector<Place>& order, Less less) {
+    const std::size_t size = order.size();
+    std::vector<Place> merged(size);
+    for (std::size_t run = 1; run < size; run *= 2, order.swap(merged)) {
+      const auto at = [&](std::size_t i) { return order.data() + (i < size ? i : size); };
+      for (std::size_t i = 0; i < size; i += 2 * run) {
+        std::merge(at(i), at(i + run), at(i + run), at(i + 2 * run), merged.data() + i, less);
+      }
+    }
+  }
+
   template <class Test, class Entry, std::size_t... I>
   TENURE_INLINE static bool test(Test& doomed, const Entry& entry,
                                  std::index_sequence<I...> /*all*/) {

@@ -16,7 +16,7 @@ namespace tenure {
 // A collection stops at whichever limit comes first. With any time at all, one object dies.
 struct CollectBudget {
   std::size_t max_objects = ~std::size_t{0};
-  std::chrono::nanoseconds max_time = std::chrono::nanoseconds::max();
+  std::chrono::nanoseconds max_time = (std::chrono::nanoseconds::max)();
 };
 
 struct SharedPoolStats : PoolStats {
