@@ -12,6 +12,12 @@ option(TENURE_TESTS "Build the tests and the examples; needs GoogleTest" OFF)
 option(TENURE_FUZZERS "Build the fuzz targets" ${TENURE_TESTS})
 option(TENURE_BENCHMARKS "Build the benchmarks; needs plf::colony and mimalloc" OFF)
 
+string(TOLOWER "${CMAKE_SYSTEM_NAME}" system)
+if(NOT system MATCHES "^(linux|windows)$")
+  set(system portable)
+endif()
+set(TENURE_PLATFORM ${system} CACHE STRING "The runtime's system: linux, windows or portable")
+
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_UNITY_BUILD OFF)  # files have private names in common
 
@@ -40,7 +46,9 @@ if(TENURE_RUNTIME)
 
   # A tail call would drop its caller from the stack, and the build id ties a capture to its binary.
   set(TENURE_DEBUG_FLAGS -fno-omit-frame-pointer -fno-optimize-sibling-calls)
-  set(TENURE_DEBUG_LINK_FLAGS -Wl,--build-id)
+  if(NOT TENURE_PLATFORM STREQUAL "portable")
+    set(TENURE_DEBUG_LINK_FLAGS -Wl,--build-id)
+  endif()
   add_library(tenure_debug INTERFACE)
   add_library(tenure::debug ALIAS tenure_debug)
   target_compile_definitions(tenure_debug INTERFACE TENURE_DEBUG=1)

@@ -30,8 +30,10 @@ endfunction()
 
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(libdw REQUIRED IMPORTED_TARGET libdw)
+if(TENURE_PLATFORM STREQUAL "linux")
+  find_package(PkgConfig REQUIRED)
+  pkg_check_modules(libdw REQUIRED IMPORTED_TARGET libdw)
+endif()
 
 tenure_provide(absl absl::strings https://github.com/abseil/abseil-cpp.git 20220623.1)
 if(TENURE_LEAKREPORT)

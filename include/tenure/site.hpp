@@ -10,9 +10,9 @@ class Site {
  public:
 #if TENURE_TRACKING
   // The strings must last as long as the code that passes them.
-  TENURE_INLINE static constexpr Site current(const char* file = __builtin_FILE(),
-                                              unsigned line = __builtin_LINE(),
-                                              const char* function = __builtin_FUNCTION()) {
+  TENURE_INLINE static constexpr Site current(const char* file = TENURE_CALLER_FILE,
+                                              unsigned line = TENURE_CALLER_LINE,
+                                              const char* function = TENURE_CALLER_FUNCTION) {
     Site site{Key{}};
     site.file_ = file;
     site.line_ = line;

@@ -1,10 +1,15 @@
-// What the runtime needs from the operating system.
+// What tenure needs from the operating system. Each folder beside this file defines all of it, and
+// the build takes one. Paths are in UTF-8 on Windows, and have forward slashes.
 #pragma once
+
+#include <absl/functional/function_ref.h>
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace tenure::os {
@@ -16,6 +21,10 @@ using ThreadId = std::uintptr_t;  // never 0
 int process_id();
 ThreadId thread_id();
 std::string program_path();
+// Empty if it is not set.
+std::string environment_variable(const char* name);
+// What the program's tenure_default_options() returns; null if it has no such function.
+const char* default_options();
 // A thread that takes no signals. Unlike std::thread, it leaves nothing on the heap for a leak
 // checker to find after fork(). 0 on failure.
 ThreadId start_thread(void (*function)());
@@ -28,6 +37,12 @@ void at_fork(void (*before)(), void (*in_parent)(), void (*in_child)());
 // Runs after the calling thread's thread_local objects are gone, but not in exit(). All callers
 // pass the same function.
 void at_thread_exit(void (*function)(void*), void* argument);
+// `orderly` runs in exit(), after the destructors of globals that are constructed later. Where the
+// system tells a library of an end that passes exit() by, `abrupt` runs on the last thread.
+void at_exit(void (*orderly)(), void (*abrupt)());
+// Whether this thread is in an exit() that destroys globals ahead of its thread_local objects,
+// which is the reverse of the standard's order.
+bool is_in_disorderly_exit();
 
 // Stacks and code.
 
@@ -38,9 +53,11 @@ struct Range {
   bool contains(std::uintptr_t address) const { return address - begin < end - begin; }
 };
 
-Range thread_stack();
-// Whether the page of `address` can be read. It costs a system call.
-bool readable(std::uintptr_t address);
+// This thread's stack, if frame pointers chain the frames on it. Otherwise it is empty.
+Range chained_stack();
+// Visits return addresses, from that of the function whose frame is `frame` outwards. `chained` is
+// what chained_stack() gave this thread.
+void walk_stack(Range chained, const void* frame, absl::FunctionRef<void(std::uintptr_t)> visit);
 
 struct Module {
   std::string path;
@@ -60,7 +77,7 @@ struct ModuleCounts {
 
 ModuleCounts module_counts();
 
-// Signals.
+// Signals, and what stands for them on Windows.
 
 enum class Signals { crashes, all };
 
@@ -92,7 +109,12 @@ class SignalsHeld {
   alignas(std::uint64_t) char previous_[128] = {};
 };
 
-// Files. These neither allocate nor lock, so a signal handler may use them.
+// Files.
+
+// A name from the program, in a form that std::filesystem takes.
+std::string as_path(std::string name);
+
+// The rest of this part neither allocates nor locks, so a signal handler may use it.
 
 constexpr std::size_t kPathBytes = 4096;
 
@@ -110,18 +132,42 @@ class FileReplacement {
   const char* commit();
 
  private:
-  int open_unnamed();
-  bool give_name();
-  void fail(int error);
-
   const char* path_;
   const char* failure_ = nullptr;
-  int file_ = -1;
-  bool named_ = false;
+  std::intptr_t file_ = -1;
+  bool named_ = false;  // the temporary file is ours to remove
   char temporary_[kPathBytes + 32] = {};
 };
 
 void write_stderr(std::initializer_list<const char*> parts);
 void sleep_a_millisecond();
+
+// Commands.
+
+// Readies the standard streams for a command's UTF-8 output, and returns the words after its name.
+std::vector<std::string> start_command(int argc, char** argv);
+
+enum class Stream { out = 1, err = 2 };
+
+// Nothing unless the stream is a terminal that takes escape codes; 0 if it does not tell its width.
+std::optional<std::size_t> terminal_columns(Stream stream);
+
+// A program from the PATH, run with no shell. One that could not be started has no output.
+class Subprocess {
+ public:
+  explicit Subprocess(const std::vector<std::string>& command);
+  Subprocess(const Subprocess&) = delete;
+  Subprocess& operator=(const Subprocess&) = delete;
+  ~Subprocess();
+
+  void write(std::string_view text) const;
+  // Waits for some of its output. Empty at the end.
+  std::string read() const;
+
+ private:
+  std::intptr_t process_ = 0;
+  std::intptr_t input_ = -1;
+  std::intptr_t output_ = -1;
+};
 
 }  // namespace tenure::os

@@ -47,10 +47,21 @@ class Unreported {
 // finds no race in the tracker, and does not take the tracker's locks for the user's.
 class Unseen {
  public:
-  Unseen();
+  Unseen() {
+    if (annotate != nullptr) begin();
+  }
   Unseen(const Unseen&) = delete;
   Unseen& operator=(const Unseen&) = delete;
-  ~Unseen();
+  ~Unseen() {
+    if (annotate != nullptr) end();
+  }
+
+ private:
+  static void begin();
+  static void end();
+
+  // Null without the sanitizer. The linker sets it, so it is right before any constructor has run.
+  static void (*const annotate)(const char* file, int line);
 };
 
 }  // namespace tenure::sanitizers

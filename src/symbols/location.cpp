@@ -1,13 +1,27 @@
 #include "symbols/location.hpp"
 
+#include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_format.h>
 #include <absl/strings/str_replace.h>
+#include <cxxabi.h>
 
 #include <algorithm>
+#include <cstdlib>
+#include <memory>
 
 namespace tenure::symbols {
 namespace {
+
+constexpr std::string_view kMains[] = {"main", "wmain", "WinMain", "wWinMain"};
+// What a program's own binary has ahead of main(), or of a thread's function.
+constexpr std::string_view kStarters[] = {"_start",
+                                          "mainCRTStartup",
+                                          "WinMainCRTStartup",
+                                          "__tmainCRTStartup",
+                                          "__do_global_ctors",
+                                          "pthread_create_wrapper",
+                                          "execute_native_thread_routine"};
 
 bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> prefixes) {
   return std::ranges::any_of(prefixes, [&](std::string_view p) { return text.starts_with(p); });
@@ -16,21 +30,36 @@ bool starts_with_any(std::string_view text, std::initializer_list<std::string_vi
 bool is_plumbing(const Location& frame) {
   return starts_with_any(frame.name, {"tenure::", "std::", "__gnu_cxx::", "__libc_", "__asan",
                                       "__tsan", "__sanitizer", "__interceptor_"}) ||
-         frame.name == "_start" ||
+         std::ranges::count(kStarters, frame.name) != 0 ||
          // With little debug information, an inlined function's name lacks its namespace.
          absl::StrContains(frame.file, "include/tenure/") ||
-         absl::StrContains(frame.file, "/include/c++/") ||
-         starts_with_any(base_name(frame.module), {"libtenure-runtime.", "libc.so", "libstdc++.",
-                                                   "libc++.", "ld-linux", "libasan.", "libtsan."});
+         absl::StrContains(frame.file, "/include/c++/") || is_plumbing_module(frame.module);
 }
 
 }  // namespace
 
-std::string_view base_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
+std::string_view base_name(std::string_view path) {
+  return path.substr(path.find_last_of("/\\") + 1);
+}
+
+bool is_plumbing_module(std::string_view path) {
+  return starts_with_any(base_name(path), {"libtenure-runtime.", "libc.so", "libstdc++", "libc++.",
+                                           "ld-linux", "libasan.", "libtsan.", "libwinpthread-"}) ||
+         absl::StrContains(absl::AsciiStrToLower(std::string(path)), ":/windows/system32/");
+}
 
 std::string Location::place() const {
   return file.empty() ? absl::StrFormat("%s+%#x", std::string(base_name(module)), offset)
                       : absl::StrFormat("%s:%d", file, line);
+}
+
+std::string demangle(const char* symbol) {
+  const std::unique_ptr<char, void (*)(void*)> text(
+      symbol[0] == '_' && symbol[1] == 'Z' ? abi::__cxa_demangle(symbol, nullptr, nullptr, nullptr)
+                                           : nullptr,
+      std::free);
+  const std::string name = text != nullptr ? text.get() : symbol;
+  return name.substr(0, name.find(text != nullptr ? " [clone " : "."));
 }
 
 std::string plain_name(std::string_view function) {
@@ -69,7 +98,7 @@ std::string plain_name(std::string_view function) {
 }
 
 void keep_users_frames(std::vector<Location>& stack) {
-  const auto main = std::ranges::find(stack, "main", &Location::name);
+  const auto main = std::ranges::find_first_of(stack, kMains, {}, &Location::name);
   if (main != stack.end()) stack.erase(main + 1, stack.end());
   std::erase_if(stack, is_plumbing);
 }

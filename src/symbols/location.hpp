@@ -21,8 +21,14 @@ struct Location {
   std::string place() const;
 };
 
-// A path without its directories.
+// The last part of a path from any platform.
 std::string_view base_name(std::string_view path);
+
+// Whether a module is tenure's, the system's or the compiler's, and so has no frame worth showing.
+bool is_plumbing_module(std::string_view path);
+
+// A symbol as the source has it, without what the optimiser added to the names of its copies.
+std::string demangle(const char* symbol);
 
 // A demangled function without its return type, parameters and template arguments. A lambda is
 // named by the function around it.

@@ -3,12 +3,11 @@
 
 #include <cstdint>
 #include <map>
-#include <memory>
 #include <string>
 #include <tuple>
 #include <vector>
 
-#include "symbols/location.hpp"
+#include "symbols/binary.hpp"
 
 namespace tenure::symbols {
 
@@ -21,24 +20,25 @@ struct ModuleId {
   }
 };
 
-class Binary;
-
 // Opens each binary once, and only if its build id is the one that was recorded.
 class Symbolizer {
  public:
-  Symbolizer();
-  ~Symbolizer();
-
-  // Adds the frames of one return address: the functions inlined there, innermost first.
+  // Adds the frames of one return address: the functions inlined there, innermost first. A
+  // plumbing module adds none.
   void append(const ModuleId& module, std::uint64_t offset, std::vector<Location>& stack);
 
   // Why a module has no files and lines, or empty if it has.
   std::string problem(const ModuleId& module);
 
  private:
-  Binary& binary(const ModuleId& module);
+  struct Module {
+    Opened file;
+    std::map<std::uint64_t, std::vector<Location>> frames;
+  };
 
-  std::map<ModuleId, std::unique_ptr<Binary>> binaries_;
+  Module& find(const ModuleId& id);
+
+  std::map<ModuleId, Module> modules_;
 };
 
 }  // namespace tenure::symbols

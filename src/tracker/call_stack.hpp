@@ -1,5 +1,5 @@
-// Walks a thread's stack by its frame pointers. Code that has none leaves anything at all in the
-// chain, so no word is read that might not be there.
+// Knows a call stack by a hash. Where frame pointers chain the frames it reads them itself, and
+// only within the thread's stack, since code that has none leaves anything at all in the chain.
 #pragma once
 
 #include <array>
@@ -22,16 +22,10 @@ class CallStack {
   explicit CallStack(os::Range range)
       : mapped_(range), range_(sanitizers::checks_our_reads() ? os::Range{} : range) {}
 
-  // Calls `visit` with each StackFrame, from `frame` outwards.
+  // Calls `visit` with each StackFrame's return address, from `frame` outwards.
   template <class Visit>
   void walk(const void* frame, Visit visit) const {
-    for (auto at = reinterpret_cast<std::uintptr_t>(frame);;) {
-      const StackFrame next{sanitizers::read_unchecked(at),
-                            sanitizers::read_unchecked(at + sizeof at)};
-      visit(next);
-      if (!may_follow(at, next.caller)) return;
-      at = next.caller;
-    }
+    os::walk_stack(mapped_, frame, [&](std::uintptr_t address) { visit(StackFrame{0, address}); });
   }
 
   // Mixes every return address into `seed`. In a walk each load waits for the one before it. But
@@ -53,8 +47,6 @@ class CallStack {
   }
 
  private:
-  static constexpr std::uintptr_t kPage = 4096;
-  static constexpr std::uintptr_t kLargestFrame = 1 << 20;
   static constexpr auto kNoFrame = static_cast<std::uintptr_t>(0xa3c59ac1f04d8e6b);
 
   static const StackFrame& read(std::uintptr_t at) {
@@ -67,13 +59,6 @@ class CallStack {
   // The slow part of this does not wait for the hash so far.
   static std::uint64_t mix(std::uint64_t hash, const StackFrame& frame) {
     return hash * 9 + __builtin_bswap64(frame.return_address * 0x9e3779b97f4a7c15);
-  }
-
-  // A fiber's stack is none that we know, so each of its pages is tested.
-  bool may_follow(std::uintptr_t at, std::uintptr_t caller) const {
-    if (caller <= at || caller % sizeof(StackFrame) != 0) return false;
-    if (mapped_.contains(at)) return mapped_.contains(caller);
-    return caller / kPage == at / kPage || (caller - at < kLargestFrame && os::readable(caller));
   }
 
   template <class Visit>

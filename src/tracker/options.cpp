@@ -1,5 +1,6 @@
 #include "tracker/options.hpp"
 
+#include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_format.h>
@@ -52,7 +53,16 @@ std::string take_until(std::string_view& text, std::string_view ends) {
   return taken;
 }
 
+bool starts_with_drive(std::string_view text) {
+  return text.size() > 2 && absl::ascii_isalpha(static_cast<unsigned char>(text[0])) &&
+         text[1] == ':' && (text[2] == '\\' || text[2] == '/');
+}
+
 std::string take_value(std::string_view& text, const char* name) {
+  if (starts_with_drive(text)) {
+    const std::string drive = take_until(text, "\\/");
+    return drive + take_until(text, kSeparators);
+  }
   if (!text.starts_with('"') && !text.starts_with('\'')) return take_until(text, kSeparators);
   const std::string_view quote = text.substr(0, 1);
   text.remove_prefix(1);

@@ -20,7 +20,8 @@ struct OptionsError : std::runtime_error {
 };
 
 // The sanitizers' syntax: name=value, separated by colons, commas or white space, with values in
-// quotes if need be. A value replaces an earlier one, or that in `options`. Throws OptionsError.
+// quotes if need be; the colon of C:\ needs none. A value replaces an earlier one, or that in
+// `options`. Throws OptionsError.
 Options parse_options(std::string_view text, Options options = {});
 
 std::string options_help();

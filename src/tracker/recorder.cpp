@@ -68,6 +68,7 @@ bool save(Destination& destination) {
   const os::ThreadId self = os::thread_id();
   for (os::ThreadId other = 0; !state.writer.compare_exchange_strong(other, self); other = 0) {
     if (other == self) return false;
+    if (os::is_last_thread()) state.writer = 0;  // it was ended in mid-save
     os::sleep_a_millisecond();
   }
   const char* failure = capture::write(records, state.ending, destination.path.c_str());
@@ -166,7 +167,7 @@ void on_exit() {
 
 void locate(Destination& destination, const std::string& pattern, const fs::path& directory) {
   const std::string pid = std::to_string(os::process_id());
-  fs::path path = absl::StrReplaceAll(pattern, {{"%p", pid}});
+  fs::path path = os::as_path(absl::StrReplaceAll(pattern, {{"%p", pid}}));
   std::error_code ignored;  // the first save names what is wrong
   if (pattern.empty()) {
     fs::create_directory(directory / "tenure-captures", ignored);
@@ -178,7 +179,7 @@ void locate(Destination& destination, const std::string& pattern, const fs::path
   const fs::path resolved = fs::weakly_canonical(absolute, ignored);
   destination.pattern = pattern;
   destination.directory = directory;
-  destination.path = resolved.empty() ? absolute : resolved;
+  destination.path = (resolved.empty() ? absolute : resolved).string();
   const bool moved = directory != immortal<FirstDirectory>().path;
   destination.shown = printable((moved ? absolute : path).string());
 }
@@ -198,7 +199,7 @@ void resume_in_child() {
   if (!pattern.empty() && pattern.string().find("%p") == std::string::npos) {
     pattern.replace_extension(".%p" + pattern.extension().string());
   }
-  record_to(pattern, state.inherited->directory);
+  record_to(pattern.string(), state.inherited->directory);
   start_background(false);
 }
 
@@ -208,8 +209,7 @@ void on_start() {
   if (is_off()) return;
   immortal<FirstDirectory>();
   immortal<Background>();
-  std::atexit(on_exit);  // ahead of every global's destructor, so it runs after them
-  std::at_quick_exit(on_exit);
+  os::at_exit(on_exit, save_now);
   // Only now, so that a hook of the program's own, or libFuzzer's, takes the place of ours.
   if (!sanitizers::has_fuzzer()) sanitizers::on_death(on_crash);
   if (!options().capture) return;

@@ -10,8 +10,6 @@
 #include "tracker/stacks.hpp"
 #include "tracker/stories.hpp"
 
-extern "C" __attribute__((weak, visibility("default"))) const char* tenure_default_options();
-
 namespace tenure::detail {
 namespace {
 
@@ -28,10 +26,8 @@ void read_options(const char* source, const char* text, Options& options) {
 Options options_of_this_run() {
   Options options;
   if (sanitizers::has_fuzzer()) options.capture = "off";
-  if (tenure_default_options != nullptr) {
-    read_options("tenure_default_options()", tenure_default_options(), options);
-  }
-  read_options("TENURE_OPTIONS", std::getenv("TENURE_OPTIONS"), options);
+  read_options("tenure_default_options()", os::default_options(), options);
+  read_options("TENURE_OPTIONS", os::environment_variable("TENURE_OPTIONS").c_str(), options);
   if (options.help) std::fputs(options_help().c_str(), stderr);
   return options;
 }

@@ -17,6 +17,8 @@ bool acquire() {
     os::ThreadId other = 0;
     if (owner.compare_exchange_strong(other, self, std::memory_order_acquire)) return true;
     if (other == self) return false;
+    // Windows ends the other threads, whatever they hold, before it runs a library's destructors.
+    if (tries >= 100 && os::is_last_thread()) owner = 0;
     tries < 100 ? std::this_thread::yield() : os::sleep_a_millisecond();
   }
 }

@@ -45,13 +45,13 @@ ThreadState& adopt_thread() {
   }
   ThreadState& state = *idle.back();
   idle.pop_back();
-  state.stack = CallStack(os::thread_stack());
+  state.stack = CallStack(os::chained_stack());
   os::lend_signal_stack({state.signal_stack.get(), kSignalStackBytes});
   os::at_thread_exit(release_thread, &state);
   thread_state = &state;
   return state;
 }
 
-bool thread_is_ending() { return ending; }
+bool thread_is_ending() { return ending || os::is_in_disorderly_exit(); }
 
 }  // namespace tenure::detail

@@ -281,6 +281,11 @@ TEST_F(Options, TheSyntaxIsTheSanitizers) {
   EXPECT_THAT(files(), ElementsAre("a b:c"));
 }
 
+TEST_F(Options, TheColonOfADriveEndsNoPath) {
+  launch("has_no_frames", "capture=C:\\run:help=0");
+  EXPECT_THAT(files(), ElementsAre("C:\\run"));
+}
+
 TEST_F(Options, AMistakeStopsTheProgramAndIsNamed) {
   const std::pair<const char*, const char*> mistakes[] = {
       {"capture=x:captrue=y", "unknown option \"captrue\""},

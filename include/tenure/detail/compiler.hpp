@@ -3,12 +3,13 @@
 
 #include <cstdint>
 
+#include "tenure/detail/linkage.h"
+
 // TENURE_INLINE    inlined even at -O0, where layers of tiny calls would be most of the cost
 // TENURE_OUTLINE   a call, so that its caller's usual path stays short
 // TENURE_COLD      kept away from the hot path
 // TENURE_BORROWED  the result points into *this: keeping it from a temporary draws a warning
 // TENURE_ASSUME    tells the optimiser something that is true
-// TENURE_API       defined by the runtime library
 // TENURE_ONE_COPY  one variable for the process, even in libraries built with hidden visibility.
 //                  It is weak, not inline, as g++ never unloads a library with an inline variable.
 #if defined(__clang__)
@@ -26,15 +27,26 @@
 #if defined(__GNUC__)
 #define TENURE_OUTLINE __attribute__((noinline))
 #define TENURE_COLD __attribute__((cold, noinline))
-#define TENURE_API __attribute__((visibility("default")))
 #define TENURE_SIGNATURE __PRETTY_FUNCTION__
 #else
 #include <atomic>
 #include <bit>
+#include <source_location>
 #define TENURE_OUTLINE
 #define TENURE_COLD
-#define TENURE_API
-#define TENURE_SIGNATURE __func__
+#define TENURE_SIGNATURE std::source_location::current().function_name()
+#endif
+
+// As default arguments, these describe the caller. Some compilers with the built-ins lack the
+// standard's form, which also spells a function differently in each.
+#if defined(__GNUC__) || defined(_MSC_VER)
+#define TENURE_CALLER_FILE __builtin_FILE()
+#define TENURE_CALLER_LINE __builtin_LINE()
+#define TENURE_CALLER_FUNCTION __builtin_FUNCTION()
+#else
+#define TENURE_CALLER_FILE std::source_location::current().file_name()
+#define TENURE_CALLER_LINE std::source_location::current().line()
+#define TENURE_CALLER_FUNCTION std::source_location::current().function_name()
 #endif
 
 #if defined(__GNUC__) && defined(__OPTIMIZE__)

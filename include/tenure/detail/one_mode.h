@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "tenure/detail/linkage.h"
+
 #if defined(TENURE_DEBUG) && TENURE_DEBUG
 #define TENURE_TRACKING 1
 #else
@@ -14,6 +16,8 @@
 
 #if defined(__GNUC__) && defined(__ELF__)
 #define TENURE_MODE_VARIABLE __attribute__((weak, visibility("default")))
+#elif defined(_WIN32) && (defined(__GNUC__) || defined(__cplusplus))
+#define TENURE_MODE_VARIABLE __declspec(selectany)
 #elif defined(__cplusplus)
 #define TENURE_MODE_VARIABLE inline
 #endif
@@ -29,10 +33,12 @@ __attribute__((constructor(101)))
 #endif
 static void
 tenure_check_mode(void) {
+#if defined(_WIN32) && defined(__GNUC__) && !TENURE_TRACKING
+  static volatile char mark __attribute__((section(TENURE_DEBUG_OFF_SECTION))) = 1;
+  (void)mark;
+#endif
   if (tenure_program_mode == 1 - TENURE_TRACKING) {
-    fputs(
-        "tenure: ERROR: some of this program was compiled with TENURE_DEBUG and some without it\n",
-        stderr);
+    fputs(TENURE_MIXED_MODES_ERROR, stderr);
     abort();
   }
   tenure_program_mode = TENURE_TRACKING;

@@ -85,15 +85,15 @@ TENURE_UNSANITIZED std::uintptr_t read_unchecked(std::uintptr_t address) {
 Unreported::Unreported() { VALGRIND_DISABLE_ERROR_REPORTING; }
 Unreported::~Unreported() { VALGRIND_ENABLE_ERROR_REPORTING; }
 
+void (*const Unseen::annotate)(const char*, int) = AnnotateIgnoreSyncBegin;
+
 // Despite its name, ignoring writes ignores reads too.
-Unseen::Unseen() {
-  if (AnnotateIgnoreSyncBegin == nullptr) return;
+void Unseen::begin() {
   AnnotateIgnoreSyncBegin(__FILE__, __LINE__);
   AnnotateIgnoreWritesBegin(__FILE__, __LINE__);
 }
 
-Unseen::~Unseen() {
-  if (AnnotateIgnoreSyncEnd == nullptr) return;
+void Unseen::end() {
   AnnotateIgnoreWritesEnd(__FILE__, __LINE__);
   AnnotateIgnoreSyncEnd(__FILE__, __LINE__);
 }

@@ -1,8 +1,7 @@
-// Processes, threads and loaded code on Linux.
+// Stacks and loaded code on Linux.
 #include <link.h>
 #include <linux/futex.h>
 #include <pthread.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -16,6 +15,42 @@
 
 namespace tenure::os {
 namespace {
+
+constexpr std::uintptr_t kPage = 4096;  // or a part of one
+constexpr std::uintptr_t kLargestFrame = 1 << 20;
+constexpr std::uintptr_t kWord = sizeof(void*);
+
+bool readable(std::uintptr_t address) {
+  // Requeueing no waiters does nothing but read the word.
+  const sanitizers::Unreported unreported;
+  const int saved = errno;
+  int other = 0;
+  const long result =
+      syscall(SYS_futex, address & ~std::uintptr_t{3}, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, &other, 0);
+  const bool was_read = result == 0 || errno == EAGAIN;
+  errno = saved;
+  return was_read;
+}
+
+// Code with no frame pointer leaves anything at all in the chain. A fiber's stack is none that we
+// know, so each of its pages is tested.
+bool may_follow(Range chained, std::uintptr_t at, std::uintptr_t caller) {
+  if (caller <= at || caller % kWord != 0) return false;
+  if (chained.contains(at)) return chained.contains(caller) && chained.contains(caller + kWord);
+  const auto is_there = [&](std::uintptr_t word) {
+    return word / kPage == at / kPage || readable(word);
+  };
+  return caller - at < kLargestFrame && is_there(caller) &&
+         ((caller + kWord) % kPage != 0 || is_there(caller + kWord));
+}
+
+// Code built with -mbranch-protection signs its return addresses in their top bits.
+std::uintptr_t without_signature(std::uintptr_t address) {
+#if defined(__aarch64__)
+  __asm__("mov x30, %0; hint #7 /* xpaclri */; mov %0, x30" : "+r"(address) : : "x30");
+#endif
+  return address;
+}
 
 std::string build_id_in(const char* notes, std::size_t bytes, std::size_t alignment) {
   const auto padded = [&](std::size_t n) { return (n + alignment - 1) / alignment * alignment; };
@@ -64,58 +99,7 @@ std::string path_of(const Module& module) {
 
 }  // namespace
 
-int process_id() { return getpid(); }
-ThreadId thread_id() { return pthread_self(); }
-
-std::string program_path() {
-  // Read once: the link changes when the file is replaced.
-  static const auto* const path = [] {
-    std::error_code error;
-    return new std::string(std::filesystem::read_symlink("/proc/self/exe", error));
-  }();
-  return *path;
-}
-
-ThreadId start_thread(void (*function)()) {
-  const SignalsHeld held;
-  const auto run = [](void* body) -> void* {
-    pthread_setname_np(pthread_self(), "tenure");
-    reinterpret_cast<void (*)()>(body)();
-    return nullptr;
-  };
-  pthread_t thread{};
-  return pthread_create(&thread, nullptr, run, reinterpret_cast<void*>(function)) == 0 ? thread : 0;
-}
-
-void try_join(ThreadId thread) {
-  for (int tries = 0; tries < 500 && pthread_tryjoin_np(thread, nullptr) == EBUSY; ++tries) {
-    sleep_a_millisecond();
-  }
-}
-
-bool is_last_thread() {
-  // A main thread that has ended has no executable, but is still listed among the threads.
-  char first = 0;
-  if (readlink("/proc/self/exe", &first, 1) == 1) return false;
-  constexpr unsigned own_links = 2;
-  struct stat threads {};
-  return stat("/proc/self/task", &threads) == 0 && threads.st_nlink == own_links + 2;
-}
-
-void at_fork(void (*before)(), void (*in_parent)(), void (*in_child)()) {
-  pthread_atfork(before, in_parent, in_child);
-}
-
-void at_thread_exit(void (*function)(void*), void* argument) {
-  static const pthread_key_t key = [&] {
-    pthread_key_t created{};
-    pthread_key_create(&created, function);
-    return created;
-  }();
-  pthread_setspecific(key, argument);
-}
-
-Range thread_stack() {
+Range chained_stack() {
   pthread_attr_t attributes;
   if (pthread_getattr_np(pthread_self(), &attributes) != 0) return {};
   void* base = nullptr;
@@ -127,16 +111,13 @@ Range thread_stack() {
   return {end - std::min<std::size_t>(bytes, 256 << 20), end};
 }
 
-bool readable(std::uintptr_t address) {
-  // Requeueing no waiters does nothing but read the word.
-  const sanitizers::Unreported unreported;
-  const int saved = errno;
-  int other = 0;
-  const long result =
-      syscall(SYS_futex, address & ~std::uintptr_t{3}, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, &other, 0);
-  const bool was_read = result == 0 || errno == EAGAIN;
-  errno = saved;
-  return was_read;
+void walk_stack(Range chained, const void* frame, absl::FunctionRef<void(std::uintptr_t)> visit) {
+  for (auto at = reinterpret_cast<std::uintptr_t>(frame);;) {
+    const std::uintptr_t caller = sanitizers::read_unchecked(at);
+    visit(without_signature(sanitizers::read_unchecked(at + kWord)));
+    if (!may_follow(chained, at, caller)) return;
+    at = caller;
+  }
 }
 
 std::vector<Module> loaded_modules() {

@@ -1,27 +1,17 @@
-// The Symbolizer for ELF and DWARF, on elfutils.
+// Linux's binaries, read by elfutils.
 #include <absl/container/flat_hash_map.h>
 #include <absl/strings/escaping.h>
-#include <cxxabi.h>
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
 
 #include <algorithm>
-#include <cstdlib>
-#include <filesystem>
+#include <map>
+#include <utility>
 
-#include "symbols/symbolizer.hpp"
+#include "symbols/binary.hpp"
 
 namespace tenure::symbols {
 namespace {
-
-std::string demangle(const char* symbol) {
-  const std::unique_ptr<char, void (*)(void*)> text(
-      symbol[0] == '_' && symbol[1] == 'Z' ? abi::__cxa_demangle(symbol, nullptr, nullptr, nullptr)
-                                           : nullptr,
-      std::free);
-  const std::string name = text != nullptr ? text.get() : symbol;
-  return name.substr(0, name.find(text != nullptr ? " [clone " : "."));
-}
 
 const char* text_of(Dwarf_Die& die, unsigned attribute) {
   Dwarf_Attribute found;
@@ -65,47 +55,22 @@ class RangeIndex {
   std::map<Dwarf_Addr, std::pair<Dwarf_Addr, Dwarf_Die>> ranges_;  // by their ends
 };
 
-}  // namespace
-
-class Binary {
+class ElfBinary final : public Binary {
  public:
-  Binary(const ModuleId& id, const std::string& file)
-      : path_(id.path), session_(dwfl_begin(&kCallbacks), dwfl_end) {
-    std::error_code error;
-    if (std::filesystem::is_regular_file(file, error)) {
-      module_ = dwfl_report_elf(session_.get(), "", file.c_str(), -1, 0, true);
-    }
+  explicit ElfBinary(const std::string& file)
+      : session_(dwfl_begin(&kCallbacks), dwfl_end),
+        module_(dwfl_report_elf(session_.get(), "", file.c_str(), -1, 0, true)) {
     dwfl_report_end(session_.get(), nullptr, nullptr);
-    if (module_ == nullptr) {
-      problem_ = "is missing or unreadable";
-    } else if (id.build_id.empty() || id.build_id != build_id()) {
-      problem_ = id.build_id.empty() ? "was linked without --build-id" : "has been rebuilt since";
-      module_ = nullptr;
-    } else if (!index_units()) {
-      problem_ = "has no debug information (build with -g, and do not strip it)";
-    }
   }
 
-  const std::string& problem() const { return problem_; }
-
-  const std::vector<Location>& frames_at(std::uint64_t offset) {
-    const auto [entry, is_new] = frames_.try_emplace(offset);
-    if (is_new) {
-      entry->second = resolve(offset - 1);  // a return address may already be on the next line
-      for (Location& frame : entry->second) {
-        frame.module = path_;
-        frame.offset = offset;
-      }
-    }
-    return entry->second;
-  }
+  bool is_open() const { return module_ != nullptr; }
 
  private:
   // Debug files are looked for on this machine only: the standard search would also ask a server.
   static constexpr Dwfl_Callbacks kCallbacks = {
       dwfl_build_id_find_elf, dwfl_build_id_find_debuginfo, dwfl_offline_section_address, nullptr};
 
-  std::string build_id() const {
+  std::string build_id() const override {
     const unsigned char* bytes = nullptr;
     GElf_Addr address = 0;
     const int size = std::max(dwfl_module_build_id(module_, &bytes, &address), 0);
@@ -114,7 +79,7 @@ class Binary {
   }
 
   // clang writes no .debug_aranges, which libdw's own search needs.
-  bool index_units() {
+  bool load_lines() override {
     Dwarf_Addr bias = 0;
     Dwarf* dwarf = dwfl_module_getdwarf(module_, &bias);
     Dwarf_CU* unit = nullptr;
@@ -207,7 +172,7 @@ class Binary {
     });
   }
 
-  std::vector<Location> resolve(Dwarf_Addr address) {
+  std::vector<Location> frames_at(std::uint64_t address) override {
     Dwarf_Die* unit = units_.find(address);
     if (unit != nullptr) {
       // With -gsplit-dwarf the lines are here, and the functions are in a file of their own.
@@ -224,15 +189,15 @@ class Binary {
 
     std::vector<Location> frames;
     const auto add = [&](const std::string& name, const char* file, Dwarf_Word line) {
-      frames.push_back({name, plain_name(name), file != nullptr ? file : "",
-                        static_cast<std::uint32_t>(line), "", 0});
+      frames.push_back(
+          {name, "", file != nullptr ? file : "", static_cast<std::uint32_t>(line), "", 0});
     };
     Dwarf_Line* row = unit != nullptr ? dwarf_getsrc_die(unit, address) : nullptr;
     const char* file = dwarf_linesrc(row, nullptr, nullptr);
     int first_line = 0;
     dwarf_lineno(row, &first_line);
     auto line = static_cast<Dwarf_Word>(first_line);
-    if (chain.empty()) add(module_ != nullptr ? symbol_at(address) : "", file, line);
+    if (chain.empty()) add(symbol_at(address), file, line);
     for (; !chain.empty(); chain.pop_back()) {
       Dwarf_Die& die = chain.back();
       add(function_name(die, address), file, line);
@@ -244,35 +209,20 @@ class Binary {
     return frames;
   }
 
-  std::string path_;
-  std::string problem_;
   std::unique_ptr<Dwfl, void (*)(Dwfl*)> session_;
-  Dwfl_Module* module_ = nullptr;
+  Dwfl_Module* module_;
   RangeIndex units_;
   RangeIndex functions_;
   absl::flat_hash_map<void*, Dwarf_Die> parents_;  // a unit is its own
   bool symbols_indexed_ = false;
   std::map<Dwarf_Addr, std::pair<Dwarf_Addr, const char*>> symbols_;  // by their ends
-  std::map<std::uint64_t, std::vector<Location>> frames_;
 };
 
-Symbolizer::Symbolizer() = default;
-Symbolizer::~Symbolizer() = default;
+}  // namespace
 
-Binary& Symbolizer::binary(const ModuleId& module) {
-  std::unique_ptr<Binary>& opened = binaries_[module];
-  if (opened != nullptr) return *opened;
-  opened = std::make_unique<Binary>(module, module.path + ".debug");
-  if (!opened->problem().empty()) opened = std::make_unique<Binary>(module, module.path);
-  return *opened;
+Opened open_elf(const std::string& file) {
+  auto binary = std::make_unique<ElfBinary>(file);
+  return binary->is_open() ? Opened{std::move(binary), ""} : Opened{nullptr, kUnreadable};
 }
-
-void Symbolizer::append(const ModuleId& module, std::uint64_t offset,
-                        std::vector<Location>& stack) {
-  const std::vector<Location>& frames = binary(module).frames_at(offset);
-  stack.insert(stack.end(), frames.begin(), frames.end());
-}
-
-std::string Symbolizer::problem(const ModuleId& module) { return binary(module).problem(); }
 
 }  // namespace tenure::symbols

@@ -19,7 +19,38 @@ namespace {
 
 constexpr std::string_view kOpenFiles = "/proc/thread-self/fd/";
 
+// Beside `path`. `scratch` has room for one.
+int open_unnamed(const char* path, char* scratch) {
+  const char* slash = std::strrchr(path, '/');
+  if (slash == nullptr || access(kOpenFiles.data(), X_OK) != 0) return -1;
+  const auto length = static_cast<std::size_t>(slash + 1 - path);
+  *stpncpy(scratch, path, std::min(length, kPathBytes)) = '\0';
+  return open(scratch, O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666);
+}
+
+bool give_name(int file, const char* name) {
+  char link[kOpenFiles.size() + 16] = {};
+  std::to_chars(link + kOpenFiles.copy(link, kOpenFiles.size()), std::end(link), file);
+  return linkat(AT_FDCWD, link, AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
+}
+
+const char* take_failure() {
+  const int error = errno;
+  if (error == EFBIG) {
+    // A limit on file size also sends a signal, which would kill the program once it is let
+    // through.
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGXFSZ);
+    const timespec no_wait{};
+    sigtimedwait(&signals, nullptr, &no_wait);
+  }
+  return strerrordesc_np(error);
+}
+
 }  // namespace
+
+std::string as_path(std::string name) { return name; }
 
 FileReplacement::FileReplacement(const char* path) : path_(path) {
   struct stat status {};
@@ -27,7 +58,7 @@ FileReplacement::FileReplacement(const char* path) : path_(path) {
     failure_ = "Not a regular file";  // a rename would put the capture in a device's place
     return;
   }
-  file_ = open_unnamed();
+  file_ = open_unnamed(path, temporary_);
   char* end = stpncpy(temporary_, path, kPathBytes);
   *end++ = '.';
   std::memcpy(std::to_chars(end, end + 16, getpid()).ptr, ".tmp", 5);
@@ -37,61 +68,37 @@ FileReplacement::FileReplacement(const char* path) : path_(path) {
     named_ = file_ >= 0;
   }
   // A program that has closed its standard output may still print.
-  if (const int low = file_; low >= 0 && low <= STDERR_FILENO) {
+  if (const auto low = static_cast<int>(file_); low >= 0 && low <= STDERR_FILENO) {
     file_ = fcntl(low, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     close(low);
   }
-  if (file_ < 0) fail(errno);
+  if (file_ < 0) failure_ = take_failure();
 }
 
 FileReplacement::~FileReplacement() {
-  if (file_ >= 0) close(file_);
+  if (file_ >= 0) close(static_cast<int>(file_));
   if (named_) unlink(temporary_);
-}
-
-int FileReplacement::open_unnamed() {
-  const char* slash = std::strrchr(path_, '/');
-  if (slash == nullptr || access(kOpenFiles.data(), X_OK) != 0) return -1;
-  const auto length = static_cast<std::size_t>(slash + 1 - path_);
-  *stpncpy(temporary_, path_, std::min(length, kPathBytes)) = '\0';
-  return open(temporary_, O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666);
-}
-
-bool FileReplacement::give_name() {
-  char link[kOpenFiles.size() + 16] = {};
-  std::to_chars(link + kOpenFiles.copy(link, kOpenFiles.size()), std::end(link), file_);
-  named_ = named_ || linkat(AT_FDCWD, link, AT_FDCWD, temporary_, AT_SYMLINK_FOLLOW) == 0;
-  return named_;
 }
 
 void FileReplacement::write(std::uint64_t offset, const void* data, std::size_t bytes) {
   for (std::size_t done = 0; done < bytes && failure_ == nullptr;) {
-    const ssize_t written = pwrite(file_, static_cast<const char*>(data) + done, bytes - done,
-                                   static_cast<off_t>(offset + done));
+    const ssize_t written = pwrite(static_cast<int>(file_), static_cast<const char*>(data) + done,
+                                   bytes - done, static_cast<off_t>(offset + done));
     if (written >= 0) done += static_cast<std::size_t>(written);
-    if (written < 0 && errno != EINTR) fail(errno);
+    if (written < 0 && errno != EINTR) failure_ = take_failure();
   }
 }
 
 const char* FileReplacement::commit() {
   if (failure_ != nullptr) return failure_;
-  if (give_name() && close(std::exchange(file_, -1)) == 0 && std::rename(temporary_, path_) == 0) {
+  const auto file = static_cast<int>(std::exchange(file_, -1));
+  named_ = named_ || give_name(file, temporary_);
+  if (close(file) == 0 && named_ && std::rename(temporary_, path_) == 0) {
     named_ = false;
   } else {
-    fail(errno);
+    failure_ = take_failure();
   }
   return failure_;
-}
-
-void FileReplacement::fail(int error) {
-  failure_ = strerrordesc_np(error);
-  if (error != EFBIG) return;
-  // A limit on file size also sends a signal, which would kill the program once it is let through.
-  sigset_t signals;
-  sigemptyset(&signals);
-  sigaddset(&signals, SIGXFSZ);
-  const timespec no_wait{};
-  sigtimedwait(&signals, nullptr, &no_wait);
 }
 
 void write_stderr(std::initializer_list<const char*> parts) {
