@@ -50,6 +50,8 @@ class Swept {
 struct PoolRecord {
   const char* name() const { return issuer.name; }
   ObjectRecord& object(Slot slot) const { return slots->objects[slot]; }
+  // Of a slot's owner, which may be waiting for a flush or in its destructor.
+  StackId creation_of(Slot slot) const { return object(slot).head.get().stack; }
 
   SlotRecords* slots = nullptr;
   Ledger* ledger = nullptr;  // from its first storage on

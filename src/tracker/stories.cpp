@@ -20,11 +20,6 @@ Fault fault_of(ViolationKind kind, const Change& change, SiteId cause = 0, bool 
   return {kind, change.pool->name(), *change.site, cause, can_go_on};
 }
 
-// The creation of a slot's owner, which may be waiting for a flush or in its destructor.
-StackId creation_of(const PoolRecord& pool, Slot slot) {
-  return pool.object(slot).head.get().stack;
-}
-
 void tell_outer_changes(Story& story, const Change& change) {
   constexpr const char* activities[] = {"", ", which is running a constructor",
                                         ", which is running a destructor",
@@ -70,7 +65,7 @@ void tell_dead(Story& story, const PoolRecord& pool, const PoolCore& core, RawHa
     story.say("It died before this pool was loaded, or in the pool that this one mirrors.");
   }
   if (slot < pool.issuer.slots && pool.object(slot).is_live()) {
-    story.creation("new owner created at", creation_of(pool, slot));
+    story.creation("new owner created at", pool.creation_of(slot));
   }
 }
 
@@ -95,7 +90,7 @@ void tell_leases(Story& story, const PoolRecord& pool, Slot slot) {
                 holds_array(entry.call) || leased == kNoSlot
                     ? ""
                     : absl::StrFormat(", on %s (created at %s)", name_of(pool, leased),
-                                      place_of(records.stacks[creation_of(pool, leased)].site)));
+                                      place_of(records.stacks[pool.creation_of(leased)].site)));
     return false;
   });
   for (const auto& [site, count] : counts) {
@@ -125,7 +120,7 @@ void report_bad_handle(const PoolRecord& pool, const PoolCore& core, RawHandle h
     story.call(call, site);
     if (fault.kind == ViolationKind::unconstructed_handle && slot < pool.issuer.slots &&
         pool.object(slot).is_live()) {
-      story.creation("allocated at", creation_of(pool, slot));
+      story.creation("allocated at", pool.creation_of(slot));
     }
     if (dead) tell_dead(story, pool, core, handle, call);
   });
@@ -179,7 +174,7 @@ void report_destroy_under_lease(const Change& change, Slot slot) {
               name_of(*change.pool, slot));
     story.call(change.call, *change.site);
     tell_leases(story, *change.pool, slot);
-    story.creation("created at", creation_of(*change.pool, slot));
+    story.creation("created at", change.pool->creation_of(slot));
   });
 }
 
@@ -206,7 +201,7 @@ void report_exhaustion(const Change& change, Shortage shortage) {
     story.call(change.call, *change.site);
     Tally tally;
     for (auto at = core.slots.cursor(); at.next_live();) {
-      tally.add(records.stacks[creation_of(*change.pool, at.slot())], 1);
+      tally.add(records.stacks[change.pool->creation_of(at.slot())], 1);
     }
     const std::vector<SiteCount> sites = tally.sorted();
     for (const SiteCount& site :
@@ -250,55 +245,6 @@ void report_write_after_destroy(const Change& change) {
            story.say("It was found only now, as the slot is about to be used again:");
            story.call(change.call, *change.site);
          });
-}
-
-void explain_address(const void* address) {
-  const TrackerLock lock;
-  const PoolRecord* pool = nullptr;
-  std::optional<SlotMemory::Location> location;
-  pools.for_each([&](const PoolRecord& candidate) {
-    auto found = candidate.memory.locate(address);
-    if (!found) found = candidate.memory.locate_in_former_arrays(address);
-    if (!found || (location && !location->moved_away)) return;
-    pool = &candidate;
-    location = found;
-  });
-  if (!location) return;
-
-  const Slot slot = location->slot;
-  Story story;
-  if (slot == kNoSlot) {
-    story.say("No object is there now: one has moved or been destroyed, or this is an overflow.");
-    if (const SiteId lease = pool->memory.last_lease(location->place)) {
-      story.place("last leased at", lease);
-    }
-  } else if (!pool->memory.was_used(location->place) || creation_of(*pool, slot) == 0) {
-    story.say("No object has been created in slot %d: this is an overflow from another.", slot);
-  } else {
-    const ObjectRecord& object = pool->object(slot);
-    const std::string name = name_of(*pool, slot);
-    if (location->offset >= location->object_size) {
-      story.say("It is %d bytes past the end of %s, of %d bytes.",
-                location->offset - location->object_size, name, location->object_size);
-    } else if (location->moved_away && !pool->issuer.dead) {
-      story.say("It is where %s was before the pool grew: a pointer outlived its lease.", name);
-    } else if (object.is_live()) {
-      story.say("It is in %s, which is not leased now: a pointer outlived its lease.", name);
-    } else {
-      story.say("It is in %s, which was destroyed.", name);
-    }
-    object.is_live() ? story.creation("created at", creation_of(*pool, slot)) : story.death(object);
-    if (const SiteId lease = pool->memory.last_lease(location->place))
-      story.place("last leased at", lease);
-    if (pool->memory.is_packed()) {
-      story.say("The pointer may be to an object that was there before this one moved in.");
-    } else if (object.is_live() && object.history.get().dead_stack != 0) {
-      story.say("The pointer may be to the slot's previous owner:");
-      story.death(object);
-    }
-  }
-  absl::FPrintF(stderr, "tenure: address %p is in pool \"%s\"\n%s", address,
-                printable(pool->name()), story.take());
 }
 
 }  // namespace tenure::detail

@@ -267,8 +267,8 @@ class BasicPool : public PoolMemory<Layout, H> {
     return true;
   }
 
-  // Destroys a handle that is not live, if it is only allocated. Were this TENURE_COLD, g++ 12 would
-  // take a loop that destroys and then creates for cold code too, and optimise it for size.
+  // Destroys a handle that is not live, if it is only allocated. Were this TENURE_COLD, g++ 12
+  // would take a loop that destroys and then creates for cold code too, and optimise it for size.
   TENURE_OUTLINE bool revoke(H handle, Change& change) {
     if (!core_.slots.is_reserved(handle.index(), handle.generation())) {
       change.refuse_destroy(this->raw(handle));
@@ -327,12 +327,8 @@ class BasicPool : public PoolMemory<Layout, H> {
     do {
       const bool reported = change.any_lease() && report_leased(change);
       const bool held = Layout::kPacked && (reported || is_held(kNoSlot, change));
-      for (auto at = slots.cursor(); (reported || held) && at.next_live();) {
-        if ((held || change.leased(at.slot())) && !defer(at.slot(), 0, change)) return;
-      }
-      for (auto at = slots.cursor(); slots.counts().reserved != 0 && at.next();) {
-        if (slots.state(at.slot()) == SlotState::reserved) revoke(at.slot(), change);
-      }
+      if ((reported || held) && !defer_leased(held, change)) return;
+      revoke_all(change);
       if (held) return;
       for (auto at = slots.cursor(); at.next_live();) {
         kill(at.slot(), at.live_generation(), SlotState::doomed, change);
@@ -354,6 +350,20 @@ class BasicPool : public PoolMemory<Layout, H> {
       any = true;
     }
     return any;
+  }
+
+  // False if it ran out of memory.
+  bool defer_leased(bool and_the_rest, Change& change) {
+    for (auto at = core_.slots.cursor(); at.next_live();) {
+      if ((and_the_rest || change.leased(at.slot())) && !defer(at.slot(), 0, change)) return false;
+    }
+    return true;
+  }
+
+  void revoke_all(Change& change) {
+    for (auto at = core_.slots.cursor(); core_.slots.counts().reserved != 0 && at.next();) {
+      if (core_.slots.state(at.slot()) == SlotState::reserved) revoke(at.slot(), change);
+    }
   }
 
   void tear_down() noexcept {
