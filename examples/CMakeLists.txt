@@ -2,8 +2,12 @@
 # every build type. A program of your own would link tenure::tenure.
 add_compile_options(-g)
 
-add_executable(first first.cpp)
-target_link_libraries(first PRIVATE tenure::debug)
+foreach(example first frames_in_flight mirror parallel_collect)
+  add_executable(${example} ${example}.cpp)
+  target_link_libraries(${example} PRIVATE tenure::debug)
+endforeach()
+find_package(Threads REQUIRED)
+target_link_libraries(parallel_collect PRIVATE Threads::Threads)
 
 add_library(arena_world STATIC arena/world.cpp)
 target_include_directories(arena_world PUBLIC arena)

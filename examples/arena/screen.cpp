@@ -36,7 +36,7 @@ Screen::Screen(int width, int height, bool headless) : video_(headless) {
   check(SDL_RenderSetLogicalSize(renderer_.get(), width, height) == 0);
 }
 
-TextureHandle Screen::make_texture(const Image& image, const std::string& label) {
+TextureRef Screen::make_texture(const Image& image, const std::string& label) {
   const int height = static_cast<int>(image.pixels.size()) / image.width;
   const int pitch = image.width * static_cast<int>(sizeof(Colour));
   std::unique_ptr<SDL_Texture, SdlDeleter> sdl(SDL_CreateTexture(
@@ -48,21 +48,29 @@ TextureHandle Screen::make_texture(const Image& image, const std::string& label)
   }
 
   // One line makes them all. The report tells its callers apart by their stacks.
-  const auto texture = textures_.create(std::move(sdl), image.width, height);  // every texture
-  textures_.describe(texture, label, image.pixels.size() * sizeof(Colour));
+  TextureRef texture = textures_.create(std::move(sdl), image.width, height);  // every texture
+  textures_.describe(texture.handle(), label, image.pixels.size() * sizeof(Colour));
   return texture;
 }
 
-TextureHandle Screen::make_asset(const Image& image, const std::string& label) {
-  const TextureHandle texture = make_texture(image, label);
-  textures_.keep(texture);
+TextureRef Screen::asset(const std::string& name, const std::function<Image()>& paint) {
+  tenure::Handle<Texture>& cached = assets_[name];
+  if (TextureRef texture = textures_.lock(cached)) return texture;
+  TextureRef texture = make_texture(paint(), name);
+  cached = texture.handle();
+  textures_.keep(cached);  // a sprite may go undrawn for many levels, and is no leak for that
   return texture;
 }
 
-void Screen::draw(TextureHandle texture, int left, int top) {
-  const auto leased = textures_.lease(texture);
+void Screen::draw(const TextureRef& texture, int left, int top) {
+  const auto leased = texture.lease();
   const SDL_Rect where{left, top, leased->width, leased->height};
   SDL_RenderCopy(renderer_.get(), leased->sdl.get(), nullptr, &where);
+}
+
+void Screen::present() {
+  SDL_RenderPresent(renderer_.get());
+  textures_.collect({.max_objects = 4});
 }
 
 }  // namespace arena

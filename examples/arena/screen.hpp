@@ -1,12 +1,14 @@
-// An SDL window and the textures that it draws. The rest of the game knows them only by handle.
+// An SDL window and the textures that it draws. The rest of the game holds them by Ref.
 #pragma once
 
 #include <SDL.h>
 
 #include <cstdint>
+#include <functional>
+#include <map>
 #include <memory>
 #include <string>
-#include <tenure/pool.hpp>
+#include <tenure/shared_pool.hpp>
 #include <vector>
 
 namespace arena {
@@ -29,7 +31,7 @@ struct Texture {
   int width;
   int height;
 };
-using TextureHandle = tenure::Handle<Texture>;
+using TextureRef = tenure::Ref<Texture>;
 
 // Throws std::runtime_error when SDL fails.
 class Screen {
@@ -37,13 +39,13 @@ class Screen {
   // A headless screen draws everything too, in software, into memory.
   Screen(int width, int height, bool headless);
 
-  TextureHandle make_texture(const Image& image, const std::string& label);
-  // The same, for a texture that is meant to last as long as the screen.
-  TextureHandle make_asset(const Image& image, const std::string& label);
-  void destroy(TextureHandle texture) { textures_.destroy(texture); }
+  TextureRef make_texture(const Image& image, const std::string& label);
+  // The texture of this name. It is painted only if there is none.
+  TextureRef asset(const std::string& name, const std::function<Image()>& paint);
 
-  void draw(TextureHandle texture, int left, int top);
-  void present() { SDL_RenderPresent(renderer_.get()); }
+  void draw(const TextureRef& texture, int left, int top);
+  // Shows the frame, and frees a few of the textures that nobody holds.
+  void present();
 
  private:
   struct Video {
@@ -56,7 +58,8 @@ class Screen {
   Video video_;
   std::unique_ptr<SDL_Window, SdlDeleter> window_;
   std::unique_ptr<SDL_Renderer, SdlDeleter> renderer_;
-  tenure::Pool<Texture> textures_{"textures"};
+  tenure::SharedPool<Texture> textures_{"textures"};
+  std::map<std::string, tenure::Handle<Texture>> assets_;  // weak: the cache keeps nothing alive
 };
 
 }  // namespace arena

@@ -2,9 +2,8 @@ find_package(nlohmann_json CONFIG REQUIRED)
 set(examples ${PROJECT_SOURCE_DIR}/examples)
 
 tenure_test(examples_test SOURCES examples_test.cpp LINK nlohmann_json::nlohmann_json
-            DEFINE EXAMPLES_DIR="${examples}" FIRST="$<TARGET_FILE:first>"
-                   LIBRARY_EXAMPLES="${PROJECT_BINARY_DIR}/examples/libraries")
-foreach(example first track_opengl track_lua track_box2d)
+            DEFINE EXAMPLES_DIR="${examples}" BUILT_EXAMPLES="${PROJECT_BINARY_DIR}/examples")
+foreach(example first frames_in_flight mirror parallel_collect track_opengl track_lua track_box2d)
   if(TARGET ${example})
     add_dependencies(examples_test ${example})
   endif()

@@ -27,16 +27,21 @@ std::string marked(const std::string& source, const std::string& marker) {
   return marked_place(std::filesystem::path(EXAMPLES_DIR) / source, marker);
 }
 
+std::string built(const std::string& name) { return shell_word(BUILT_EXAMPLES "/" + name); }
+
 struct Leak {
   explicit Leak(const json& finding)
       : count(finding.at("count")), site(place_of(finding.at("site"))) {
     for (const json& frame : finding.at("stack")) callers += place_of(frame) + " ";
+    for (const json& holder : finding.value("holders", json::array()))
+      holders.push_back(place_of(holder));
     for (const json& example : finding.at("examples")) labels.push_back(example.value("label", ""));
   }
 
   int count;
   std::string site;
   std::string callers;  // innermost first, with a space after each
+  std::vector<std::string> holders;
   std::vector<std::string> labels;
 };
 
@@ -60,12 +65,43 @@ class Example : public Sandbox {
 };
 
 TEST_F(Example, FirstLeaksItsOldLabels) {
-  EXPECT_THAT(play(shell_word(FIRST)).out, HasSubstr("a dead handle never comes back"));
+  EXPECT_THAT(play(built("first")).out, HasSubstr("a dead handle never comes back"));
   const auto found = leaks();
   ASSERT_THAT(found, ElementsAre(Key("labels")));
   const Leak& labels = found.begin()->second;
   EXPECT_EQ(labels.site, marked("first.cpp", "leakreport names this line"));
   EXPECT_EQ(labels.count, 59);  // one a second for a minute, and the last is in use
+}
+
+TEST_F(Example, BuffersOutliveTheirHandlesByTheFramesInFlight) {
+  EXPECT_EQ(play(built("frames_in_flight")).out,
+            "the GPU read 597 buffers, 0 of them freed; at most 3 waited\n");
+  EXPECT_THAT(json::parse(play("leakreport check --format json").out).at("findings"), IsEmpty());
+}
+
+TEST_F(Example, CollectionIsSpreadOverThreads) {
+  EXPECT_EQ(play(built("parallel_collect")).out,
+            "1 pending\n"
+            "collected 1001, of which 1000 on workers; 0 left\n");
+}
+
+TEST_F(Example, AClientThatJoinsLateEndsWithTheServersHandles) {
+  const Outcome client =
+      play(built("mirror") + " server 2>server.txt | " + built("mirror") + " client");
+  EXPECT_EQ(client.out, read("server.txt"));
+  EXPECT_THAT(client.out, HasSubstr("born at tick 40\n"));  // from the save
+  EXPECT_THAT(client.out, HasSubstr("born at tick 99\n"));  // from create_at()
+  EXPECT_THAT(client.out, Not(HasSubstr("born at tick 41\n")));
+}
+
+TEST_F(Example, AClientRefusesAStreamThatIsCutShort) {
+  play(built("mirror") + " server >stream");
+  for (const std::size_t size : {std::size_t{0}, std::size_t{100}, read("stream").size() - 1}) {
+    write("part", read("stream").substr(0, size));
+    const Outcome client = run(built("mirror") + " client <part");
+    EXPECT_EQ(client.status, 1) << size;
+    EXPECT_THAT(client.err, StartsWith("client: "));
+  }
 }
 
 struct Library {
@@ -87,7 +123,8 @@ INSTANTIATE_TEST_SUITE_P(Real, LibraryExample,
 // Each example asks its library how many objects it holds, which the report must agree with.
 TEST_P(LibraryExample, LeaksUntilRepaired) {
   const auto& [source, pool, leaked, healthy] = GetParam();
-  const std::string program = LIBRARY_EXAMPLES "/track_" + source.substr(0, source.find('.'));
+  const std::string program =
+      BUILT_EXAMPLES "/libraries/track_" + source.substr(0, source.find('.'));
   if (!std::filesystem::exists(program)) GTEST_SKIP() << "the library was not found";
   const Outcome leaky = run(shell_word(program));
   if (leaky.status == 77) GTEST_SKIP() << leaky.err;
@@ -130,9 +167,9 @@ TEST_P(ArenaSeed, HasBothLeaksWithTheirLinesAndCallers) {
 
   const Leak& textures = found.find("textures")->second;
   EXPECT_EQ(textures.site, marked("arena/screen.cpp", "every texture"));
-  EXPECT_THAT(textures.callers,
-              StartsWith(marked("arena/view.cpp", "all text") + " " +
-                         marked("arena/view.cpp", "forgets the old texture") + " "));
+  EXPECT_THAT(textures.callers, StartsWith(marked("arena/view.cpp", "all text") + " " +
+                                           marked("arena/view.cpp", "every score") + " "));
+  EXPECT_THAT(textures.holders, ElementsAre(marked("arena/view.cpp", "the forgotten Ref")));
   EXPECT_THAT(textures.labels, AllOf(Not(IsEmpty()), Each(StartsWith("SCORE "))));
 
   EXPECT_EQ(run("leakreport check").status, 1);
