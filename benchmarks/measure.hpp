@@ -44,14 +44,14 @@ double elapsed(clockid_t clock, Work work) {
   return nanoseconds(clock) - began;
 }
 
-// Reports this thread's nanoseconds for each of `items`. The CPU clock leaves out other programs
-// but is slow to read, and the wall clock is the opposite: both err upwards, so the lesser counts.
+// Reports this thread's nanoseconds for each of `items`. The CPU clock is too coarse for short
+// work, and counts only if the thread was off its core for a good while.
 template <class Work>
 void measure(const char* name, std::size_t items, Work work) {
   double wall = 0;
   const double cpu =
       elapsed(CLOCK_THREAD_CPUTIME_ID, [&] { wall = elapsed(CLOCK_MONOTONIC, work); });
-  report(name, std::min(cpu, wall) / static_cast<double>(items));
+  report(name, (wall - cpu > 500'000 ? cpu : wall) / static_cast<double>(items));
 }
 
 // For work on several threads.

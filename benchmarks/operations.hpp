@@ -95,7 +95,7 @@ void time_operations(Arguments& arguments) {
     measure("first_fill", count, [&] { worlds.emplace_back(std::move(handles)).fill(); });
   } while (worlds.size() * count < 20'000);
 
-  auto& world = worlds.back();
+  auto& world = worlds.front();
   repeat("lookup", count, [&] { world.look_up(order); });
   repeat("churn", count, [&] { world.churn(order); });
   repeat("bursts", count, [&] { world.churn_in_bursts(order); });
