@@ -4,6 +4,8 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "tenure/detail/huge_pages.hpp"
+
 namespace tenure::detail {
 namespace {
 
@@ -17,6 +19,7 @@ void GuardedArray::attach(const Storage& storage, bool foreign, bool poisons) {
   if (is_leak_root_) sanitizers::add_leak_roots(storage.base, storage.places * storage.stride);
   if (poisons && storage.size >= sizeof(void*)) {
     mirror_ = static_cast<char*>(std::calloc(storage.places, storage.stride));
+    if (mirror_ != nullptr) prefer_huge_pages(mirror_, storage.places * storage.stride);
   }
 }
 
@@ -36,6 +39,13 @@ void GuardedArray::fill(Place place) const {
 bool GuardedArray::is_filled(Place place) const {
   if (is_padded()) return is_filled_padded(at(place), storage_.size);
   return at(place)[0] == kDeadByte && std::memcmp(at(place), at(place) + 1, storage_.size - 1) == 0;
+}
+
+void GuardedArray::prefetch(Place place) const {
+  for (const char* copy : {at(place), mirror_ != nullptr ? mirror_of(place) : at(place)}) {
+    __builtin_prefetch(copy, 1);
+    __builtin_prefetch(copy + storage_.size - 1, 1);
+  }
 }
 
 void GuardedArray::expose(std::size_t first, std::size_t count) const {

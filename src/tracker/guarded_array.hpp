@@ -44,6 +44,7 @@ class GuardedArray {
 
   // The rest need AddressSanitizer. The places [first, first + count) are whole units of its
   // shadow.
+  void prefetch(Place place) const;
   void expose(std::size_t first, std::size_t count) const;
   // LeakSanitizer does not look inside poisoned memory, so it is shown a copy of what lives on.
   void hide(std::size_t first, std::size_t count, bool lives_on) const;

@@ -145,6 +145,13 @@ bool SlotMemory::occupy_any(Slot slot) {
   return intact;
 }
 
+// Each of an Exposure's locks waits for the cache misses before it, which would so come one by one.
+void SlotMemory::prefetch_any(Slot slot) const {
+  if (!poisons_ || packed_) return;
+  __builtin_prefetch(exposure_.find(slot), 1);
+  for_arrays_of(slot, [&](const GuardedArray& array) { array.prefetch(slot); });
+}
+
 void SlotMemory::hide(Place place, bool lives_on) const {
   for_arrays_of(place, [&](GuardedArray& array) { array.hide(place & -grain_, grain_, lives_on); });
 }

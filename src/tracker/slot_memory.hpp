@@ -49,7 +49,7 @@ class SlotMemory {
   }
   // vacate() will follow.
   void prefetch(Slot slot) const {
-    if (only_.base == nullptr) return;
+    if (only_.base == nullptr) return prefetch_any(slot);
     __builtin_prefetch(at(slot), 1);
     __builtin_prefetch(at(slot) + only_.size - 1, 1);
   }
@@ -92,6 +92,7 @@ class SlotMemory {
   void for_arrays_of(Place place, Visit visit) const;
 
   bool occupy_any(Slot slot);
+  void prefetch_any(Slot slot) const;
   void hide(Place place, bool lives_on) const;
   void add_array(const Storage& storage, const PoolCore& core);
   void drop_last_array();
