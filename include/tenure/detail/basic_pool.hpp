@@ -254,6 +254,11 @@ class BasicPool : public PoolMemory<Layout, H> {
       return revoke(handle, change);
     }
     const auto slot = static_cast<Slot>(handle.index());
+    const auto generation = static_cast<std::uint32_t>(handle.generation());
+    if constexpr (!TENURE_TRACKING && Layout::kOnlyBytes) {
+      core_.slots.remove(slot, generation);  // the steps below are empty, but not free at -O0
+      return true;
+    }
     if (change.leased(slot)) [[unlikely]] {
       change.destroying_leased(slot);
       return defer(slot, 0, change);
@@ -261,7 +266,6 @@ class BasicPool : public PoolMemory<Layout, H> {
     if (Layout::kPacked && is_held(slot, change)) [[unlikely]] {
       return defer(slot, 0, change);
     }
-    const auto generation = static_cast<std::uint32_t>(handle.generation());
     kill(slot, generation, SlotState::dying, change);
     destruct(slot, generation, change);
     return true;

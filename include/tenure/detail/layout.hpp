@@ -45,6 +45,9 @@ struct BasicLayout {
   template <class Accept>
   TENURE_INLINE static void settle(SlotTable&, Accept) {}
 
+  // Destroying an object changes nothing but the slot table.
+  static constexpr bool kOnlyBytes = false;
+
   // What create() returns. Unless that is the handle, adopt() makes it.
   template <class H>
   using Created = H;

@@ -17,6 +17,7 @@ class SlotArray : public SlotLayout<T> {
  public:
   static constexpr bool kGrows = Grows;
   static constexpr bool kMoves = Grows;
+  static constexpr bool kOnlyBytes = std::is_trivially_destructible_v<T>;
 
   template <class H, bool Const>
   class Walk {

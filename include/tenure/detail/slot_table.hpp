@@ -73,18 +73,21 @@ class SlotTable {
     // Moves to the next live slot, or returns false.
     TENURE_INLINE bool next_live() {
       while (next()) {
-        if (words_[slot_] >= 0) return true;
+        if (words_[slot_] >= 0) [[likely]] {
+          return true;
+        }
       }
       return false;
     }
 
     TENURE_INLINE bool next() {
-      while (ahead_ == 0) {
-        base_ += 64;
-        if (base_ >= last_) return false;
-        ahead_ = taken();
-      }
+      while (ahead_ == 0) [[unlikely]] {
+          base_ += 64;
+          if (base_ >= last_) return false;
+          ahead_ = taken();
+        }
       slot_ = base_ + lowest_bit(ahead_);
+      TENURE_ASSUME(slot_ < kNoSlot);
       ahead_ &= ahead_ - 1;
       return true;
     }
@@ -305,14 +308,13 @@ class SlotTable {
   template <class Access = Word&>
   TENURE_INLINE void release(Slot slot, std::uint32_t generation) {
     --counts_.dying;
-    const std::uint32_t next = generation == generations_.count ? 1 : generation + 1;
-    if (next == generations_.first) [[unlikely]] {
-      static_cast<Access>(words_[slot]) = word(0, SlotState::vacant);
-      ++counts_.retired;
-      return;
-    }
-    static_cast<Access>(words_[slot]) = word(next, SlotState::vacant);
-    make_spare(slot);
+    vacate<Access>(slot, generation);
+  }
+
+  // live -> free or retired.
+  TENURE_INLINE void remove(Slot slot, std::uint32_t generation) {
+    --counts_.live;
+    vacate<Word&>(slot, generation);
   }
 
   // Sets aside the vacant slots at the end, which keep their generations, and has the other free
@@ -350,6 +352,18 @@ class SlotTable {
   }
   bool is_free(Slot slot) const {
     return slot == spare_ || (free_[slot / 64] >> slot % 64 & 1) != 0;
+  }
+
+  template <class Access>
+  TENURE_INLINE void vacate(Slot slot, std::uint32_t generation) {
+    const std::uint32_t next = generation == generations_.count ? 1 : generation + 1;
+    if (next == generations_.first) [[unlikely]] {
+      static_cast<Access>(words_[slot]) = word(0, SlotState::vacant);
+      ++counts_.retired;
+      return;
+    }
+    static_cast<Access>(words_[slot]) = word(next, SlotState::vacant);
+    make_spare(slot);
   }
 
   TENURE_INLINE Slot add_slot() {
