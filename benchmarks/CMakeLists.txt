@@ -15,7 +15,6 @@ file(GENERATE OUTPUT build.json CONTENT "{
 function(benchmark name)
   cmake_parse_arguments(PARSE_ARGV 1 its "" "" "FLAGS;WITH")
   add_executable(bench_${name} EXCLUDE_FROM_ALL ${its_UNPARSED_ARGUMENTS})
-  set_target_properties(bench_${name} PROPERTIES OUTPUT_NAME ${name})
   target_compile_features(bench_${name} PRIVATE cxx_std_20)
   target_include_directories(bench_${name} PRIVATE .)
   # Where a short loop happens to lie would otherwise be worth more than the gaps being measured.

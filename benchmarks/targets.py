@@ -46,7 +46,9 @@ class Programs:
         self.build: dict[str, str] = json.loads((folder / "build.json").read_text())
 
     def run(self, program: str, *words: object, **environment: str) -> Run:
-        return Run((str(self.folder / program), *map(str, words)), tuple(environment.items()))
+        return Run(
+            (str(self.folder / f"bench_{program}"), *map(str, words)), tuple(environment.items())
+        )
 
     def contenders(self, workload: Workload, suffix: str = "") -> dict[str, Run]:
         passes = min(max(500_000 // workload.count, 1), 100)
