@@ -12,10 +12,8 @@
 #if !TENURE_TRACKING
 #define TENURE_FUNCTION(declaration, when_off) \
   static inline declaration { when_off; }
-#elif defined(__GNUC__)
-#define TENURE_FUNCTION(declaration, when_off) __attribute__((visibility("default"))) declaration;
 #else
-#define TENURE_FUNCTION(declaration, when_off) declaration;
+#define TENURE_FUNCTION(declaration, when_off) TENURE_API declaration;
 #endif
 
 #ifdef __GNUC__
