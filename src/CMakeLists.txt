@@ -50,6 +50,8 @@ target_link_libraries(tenure_runtime PRIVATE absl::time ZLIB::ZLIB ${platform_li
 # The gdb script reads the records through the types that these files describe.
 set_source_files_properties(tracker/pools.cpp tracker/records.cpp PROPERTIES
   COMPILE_OPTIONS "-g2;$<$<CXX_COMPILER_ID:Clang>:-fstandalone-debug>")
+# With -g1 clang would leave out the namespaces, by which the gdb script steps over the runtime.
+target_compile_options(tenure_runtime PRIVATE $<$<CXX_COMPILER_ID:Clang>:-fdebug-info-for-profiling>)
 set_target_properties(tenure_runtime PROPERTIES
   OUTPUT_NAME tenure-runtime SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 
