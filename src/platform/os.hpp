@@ -106,7 +106,7 @@ class SignalsHeld {
   ~SignalsHeld();
 
  private:
-  alignas(std::uint64_t) char previous_[128] = {};
+  [[maybe_unused]] alignas(std::uint64_t) char previous_[128] = {};
 };
 
 // Files.
@@ -165,9 +165,9 @@ class Subprocess {
   std::string read() const;
 
  private:
-  std::intptr_t process_ = 0;
-  std::intptr_t input_ = -1;
-  std::intptr_t output_ = -1;
+  [[maybe_unused]] std::intptr_t process_ = 0;
+  [[maybe_unused]] std::intptr_t input_ = -1;
+  [[maybe_unused]] std::intptr_t output_ = -1;
 };
 
 }  // namespace tenure::os

@@ -11,21 +11,15 @@
 
 namespace tenure::detail {
 
-struct [[gnu::packed, gnu::may_alias]] StackFrame {
-  std::uintptr_t caller;  // the address of its frame
-  std::uintptr_t return_address;
-};
-
 class CallStack {
  public:
   CallStack() = default;
   explicit CallStack(os::Range range)
       : mapped_(range), range_(sanitizers::checks_our_reads() ? os::Range{} : range) {}
 
-  // Calls `visit` with each StackFrame's return address, from `frame` outwards.
-  template <class Visit>
-  void walk(const void* frame, Visit visit) const {
-    os::walk_stack(mapped_, frame, [&](std::uintptr_t address) { visit(StackFrame{0, address}); });
+  // Visits each return address, from `frame` outwards.
+  void walk(const void* frame, absl::FunctionRef<void(std::uintptr_t)> visit) const {
+    os::walk_stack(mapped_, frame, visit);
   }
 
   // Mixes every return address into `seed`. In a walk each load waits for the one before it. But
@@ -34,12 +28,13 @@ class CallStack {
     auto at = reinterpret_cast<std::uintptr_t>(frame);
     std::uintptr_t* known = trail_.data();
     if (at == *known) {
-      for (; read(at).caller == known[1]; at = reload(*++known)) seed = mix(seed, read(at));
+      for (; read(at).caller == known[1]; at = reload(*++known))
+        seed = mix(seed, read(at).return_address);
     } else if (!range_.contains(at)) {
       return hash_slowly(frame, seed);
     }
     walk_up_to(range_.end, at, [&](const StackFrame& next) {
-      seed = mix(seed, next);
+      seed = mix(seed, next.return_address);
       if (known != &trail_.back()) *known++ = reinterpret_cast<std::uintptr_t>(&next);
     });
     *known = kNoFrame;
@@ -47,6 +42,11 @@ class CallStack {
   }
 
  private:
+  struct [[gnu::packed, gnu::may_alias]] StackFrame {
+    std::uintptr_t caller;  // the address of its frame
+    std::uintptr_t return_address;
+  };
+
   static constexpr auto kNoFrame = static_cast<std::uintptr_t>(0xa3c59ac1f04d8e6b);
 
   static const StackFrame& read(std::uintptr_t at) {
@@ -57,8 +57,8 @@ class CallStack {
   static std::uintptr_t reload(const volatile std::uintptr_t& word) { return word; }
 
   // The slow part of this does not wait for the hash so far.
-  static std::uint64_t mix(std::uint64_t hash, const StackFrame& frame) {
-    return hash * 9 + __builtin_bswap64(frame.return_address * 0x9e3779b97f4a7c15);
+  static std::uint64_t mix(std::uint64_t hash, std::uintptr_t address) {
+    return hash * 9 + __builtin_bswap64(address * 0x9e3779b97f4a7c15);
   }
 
   template <class Visit>
@@ -72,7 +72,7 @@ class CallStack {
   }
 
   TENURE_OUTLINE std::uint64_t hash_slowly(const void* frame, std::uint64_t seed) const {
-    walk(frame, [&](const StackFrame& next) { seed = mix(seed, next); });
+    walk(frame, [&](std::uintptr_t address) { seed = mix(seed, address); });
     return seed;
   }
 

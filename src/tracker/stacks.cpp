@@ -78,9 +78,9 @@ void refresh_modules() {
 // code.
 std::vector<capture::Frame> frames_from(const ThreadState& thread, const void* frame) {
   std::vector<std::uintptr_t> addresses;
-  thread.stack.walk(frame, [&](const StackFrame& outer) {
-    addresses.erase(std::ranges::find(addresses, outer.return_address), addresses.end());
-    if (addresses.size() < capture::kMostFrames) addresses.push_back(outer.return_address);
+  thread.stack.walk(frame, [&](std::uintptr_t address) {
+    addresses.erase(std::ranges::find(addresses, address), addresses.end());
+    if (addresses.size() < capture::kMostFrames) addresses.push_back(address);
   });
 
   refresh_modules();
