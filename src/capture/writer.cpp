@@ -290,7 +290,7 @@ class Writer {
     const HolderRecord holder = changing;
     const bool dropped = holder.dropped != 0 && holder.dropped < limit_;
     if (dropped && !holder.remembered) return;
-    const Ownership owner = owner_at(changing, limit_);
+    const Ownership owner = owner_at(changing, limit_, locator_);
     std::atomic_thread_fence(std::memory_order_acquire);
     if (changing.born != born || holder.target_stack >= stacks_ || is_supplanted(holder)) return;
     if (dropped && !shows_earlier_time(holder)) {
@@ -367,6 +367,7 @@ class Writer {
 
   static inline std::uint32_t written_[kMostRecords];  // objects, by stack
   static inline Tick left_out_[kMostRecords];  // the last drop that is not written, by stack
+  static inline constinit Locator locator_;
   const Records& records_;
   const Clock clock_;  // a copy
   Tick limit_;         // the first raw tick that is left out

@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "tenure/detail/holder.hpp"
-#include "tracker/pools.hpp"
 #include "tracker/stacks.hpp"
 
 namespace tenure::detail {
@@ -15,6 +14,8 @@ namespace tenure::detail {
 struct HolderCache {
   std::vector<HolderRecord*> spare, dropped;  // neither grows beyond what is reserved
   Memo<PathId, 1024> known_paths;
+  Memo<bool, 256> known_drops;
+  Locator locator;
 };
 
 namespace {
@@ -34,37 +35,34 @@ std::uintptr_t disguised(const Holder* address) {
   return ~reinterpret_cast<std::uintptr_t>(address);
 }
 
-ObjectId id_of(const SlotRecords& slots, Slot slot) {
-  const ObjectRecord* object = slots.objects.find(slot);
-  return object != nullptr ? ObjectId{{slots.id, slot}, object->born} : ObjectId{};
+// The innermost, if this thread is running an object's destructor.
+const Change* destruction_on(const ThreadState* thread) {
+  const Change* innermost = nullptr;
+  pools.for_each([&](PoolRecord& pool) {
+    if (atomically(pool.turns.holder()).load(std::memory_order_relaxed) != thread) return;
+    if (innermost == nullptr || std::less()(pool.change, innermost)) innermost = pool.change;
+  });
+  return innermost != nullptr && innermost->running == Change::Running::destructor ? innermost
+                                                                                   : nullptr;
 }
 
-ObjectId object_around(const HolderRecord& holder) {
-  const auto* address = reinterpret_cast<const void*>(~holder.address.get());
-  for (std::uint32_t i = 0, count = pools.size(); i < count; ++i) {
-    const auto location = pools[i].memory.locate(address);
-    if (location && !location->moved_away) return id_of(*pools[i].slots, location->slot);
-  }
-  return {};
-}
+bool is_destructing(const ThreadState* thread) { return destruction_on(thread) != nullptr; }
 
 // A reference that a destructor drops was in memory that the object owned, such as a vector's. One
 // to the object itself is more likely an entry in some registry.
-Ownership infer_owner(const HolderRecord& holder, const ThreadState& thread) {
-  const Change* innermost = nullptr;
-  pools.for_each([&](PoolRecord& pool) {
-    if (atomically(pool.turns.holder()).load(std::memory_order_relaxed) != &thread) return;
-    if (innermost == nullptr || std::less()(pool.change, innermost)) innermost = pool.change;
-  });
-  if (innermost == nullptr || innermost->running != Change::Running::destructor) return {};
-  const ObjectId dying = id_of(*innermost->pool->slots, innermost->slot);
+TENURE_OUTLINE Ownership infer_owner(const HolderRecord& holder, ThreadState& thread) {
+  // A stack that once had no destructor on it never has, which spares asking every pool.
+  const std::uint64_t hash = thread.stack.hash(__builtin_frame_address(0), code_epoch);
+  if (!thread.holders->known_drops.get<is_destructing>(hash, &thread)) return {};
+  const Change* change = destruction_on(&thread);
+  if (change == nullptr) return {};
+  const ObjectId dying = change->pool->slots->id_of(change->slot);
   return dying.home == holder.target.home ? Ownership{} : Ownership{dying, true};
 }
 
 // Before a reference first leaves its address in a tick, notes whose it was as the tick began.
-void leave(HolderRecord& holder, Tick now) {
-  if (holder.arrived >= now) return;
-  holder.former = {object_around(holder), false};
+void leave(HolderRecord& holder, Locator& locator, Tick now) {
+  holder.former = {locator.object_around(~holder.address.get()), false};
   holder.former_since = holder.arrived;
   std::atomic_thread_fence(std::memory_order_release);
   holder.arrived = now;
@@ -119,11 +117,16 @@ TENURE_COLD void restock(ThreadState& thread) {
   while (thread.holders->spare.size() < kBatch) thread.holders->spare.push_back(spare_record());
 }
 
+TENURE_INLINE ThreadState& stocked_thread() {
+  ThreadState& thread = this_thread();
+  if (thread.holders == nullptr) restock(thread);
+  return thread;
+}
+
 // `frame` is that of the calling function, which so must not end in this call.
 TENURE_INLINE HolderRecord* add_holder(const HolderTarget& target, const Site& site,
                                        const Holder* at, const void* frame) {
-  ThreadState& thread = this_thread();
-  if (thread.holders == nullptr) restock(thread);
+  ThreadState& thread = stocked_thread();
   const std::uint64_t hash = thread.stack.hash(frame, hash_of(site));
   const PathId path = thread.holders->known_paths.get<learn_path>(hash, &site, frame);
   if (thread.holders->spare.empty()) restock(thread);
@@ -145,9 +148,9 @@ TENURE_INLINE HolderRecord* add_holder(const HolderTarget& target, const Site& s
 
 }  // namespace
 
-Ownership owner_at(const HolderRecord& holder, Tick limit) {
+Ownership owner_at(const HolderRecord& holder, Tick limit, Locator& locator) {
   if (holder.arrived < limit && holder.dropped == 0) {
-    const ObjectId around = object_around(holder);
+    const ObjectId around = locator.object_around(~holder.address.get());
     std::atomic_thread_fence(std::memory_order_acquire);
     if (holder.arrived < limit) return {around, false};
   }
@@ -167,7 +170,7 @@ HolderRecord* Holder::hold(PoolRecord* pool, Slot slot, const Site& site, Holder
     std::atomic_thread_fence(std::memory_order_release);
     object.add_flags(capture::kCounted);
   }
-  const HolderTarget target{&ties, id_of(slots, slot), ties.serial, object.head.get().stack};
+  const HolderTarget target{&ties, slots.id_of(slot), ties.serial, object.head.get().stack};
   return add_holder(target, site, at, __builtin_frame_address(0));
 }
 
@@ -176,15 +179,16 @@ HolderRecord* Holder::copy(const HolderRecord* original, Holder* at) noexcept {
 }
 
 void Holder::moved(HolderRecord* record, Holder* to) noexcept {
-  leave(*record, present());
+  const Tick now = present();
+  if (record->arrived < now) leave(*record, stocked_thread().holders->locator, now);
   record->address = disguised(to);
 }
 
 void Holder::drop(HolderRecord* record) noexcept {
-  ThreadState& thread = this_thread();
-  if (thread.holders == nullptr) restock(thread);
+  ThreadState& thread = stocked_thread();
+  HolderCache& cache = *thread.holders;
   const Tick now = present();
-  leave(*record, now);
+  if (record->arrived < now) leave(*record, cache.locator, now);
   if (record->born < now && !record->former.object) record->former = infer_owner(*record, thread);
   record->remembered = outlasted(record->born, now, 256);
   record->dropped = now;
@@ -193,7 +197,6 @@ void Holder::drop(HolderRecord* record) noexcept {
     if (!record->is_fleeting() && !record->remembered) ties.forgotten = now;
   }
 
-  HolderCache& cache = *thread.holders;
   if (record->is_fleeting() && cache.spare.size() < 2 * kBatch)
     return cache.spare.push_back(record);
   cache.dropped.push_back(record);

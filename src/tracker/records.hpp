@@ -184,17 +184,6 @@ struct Ties {
   std::uint32_t serial;     // differs from that of the slot's earlier counted objects
 };
 
-std::uint32_t next_slots_id();
-
-// The records of one pool's slots. When the pool dies they stay until another pool takes them over.
-struct SlotRecords {
-  std::uint32_t id = next_slots_id();  // 0 for the graves
-  StableArray<ObjectRecord> objects;
-  StableArray<Note> notes;
-  StableArray<Ties> ties;
-  std::atomic<std::size_t> size;
-};
-
 // Where an object's record is, or was until it was buried.
 struct Home {
   bool operator==(const Home&) const = default;
@@ -209,6 +198,22 @@ struct ObjectId {
 
   Home home;
   Tick born;
+};
+
+std::uint32_t next_slots_id();
+
+// The records of one pool's slots. When the pool dies they stay until another pool takes them over.
+struct SlotRecords {
+  ObjectId id_of(Slot slot) const {
+    const ObjectRecord* object = objects.find(slot);
+    return object != nullptr ? ObjectId{{id, slot}, object->born} : ObjectId{};
+  }
+
+  std::uint32_t id = next_slots_id();  // 0 for the graves
+  StableArray<ObjectRecord> objects;
+  StableArray<Note> notes;
+  StableArray<Ties> ties;
+  std::atomic<std::size_t> size;
 };
 
 // The pooled object that a reference belongs to, if any.

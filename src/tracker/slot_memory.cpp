@@ -43,6 +43,7 @@ void SlotMemory::add_array(const Storage& storage, const PoolCore& core) {
   arrays_.ensure(count).attach(storage, core.options.allocator.allocate != nullptr, poisons_);
   std::atomic_thread_fence(std::memory_order_release);
   array_count_ = count + 1;
+  ++arrays_added;
   only_ = count == 0 && !packed_ && !poisons_ ? storage : Storage{};
 }
 

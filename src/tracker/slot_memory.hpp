@@ -71,6 +71,11 @@ class SlotMemory {
   std::optional<Location> locate(const void* address) const;
   // Under AddressSanitizer, with the tracker's lock.
   std::optional<Location> locate_in_former_arrays(const void* address) const;
+  template <class Visit>
+  void for_each_array(Visit visit) const {
+    for (std::size_t i = array_count_; i-- != 0;) visit(arrays_[i].storage());
+  }
+  static inline std::atomic<std::uint64_t> arrays_added = 0;  // by all pools
   SiteId last_lease(Place place) const;
 
  private:

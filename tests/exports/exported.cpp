@@ -4,6 +4,7 @@
 #include <csignal>
 #include <string>
 #include <tenure/pool.hpp>
+#include <tenure/shared_pool.hpp>
 #include <tenure/timeline.hpp>
 #include <thread>
 #include <vector>
@@ -73,6 +74,31 @@ void named(const char* text, const char* file, unsigned line) {
   for (int frame = 0; frame < kFrames; ++frame) tenure::frame();
 }
 
+struct Node {
+  tenure::Ref<Node> next;
+};
+
+// A loop, a chain to a root and a backlog, whose pool, labels and root's function are named `text`.
+void holding(const char* text) {
+  tenure::SharedPool<Node> nodes{text};
+  const auto make = [&](const std::string& label) {
+    auto node = nodes.create();
+    nodes.describe(node.handle(), label);
+    return node;
+  };
+  if (const auto ping = make(text)) {
+    ping->next = make("pong");
+    ping->next->next = ping;  // the loop
+  }
+  const auto root = nodes.lock(make(text).handle(), Site::current("root.cpp", 1, text));
+  const auto leaf = nodes.create().handle();
+  nodes.expect_destroyed(leaf);
+  root->next = nodes.lock(leaf);  // the holder
+  Pool buffers{"buffers"};
+  buffers.destroy_later(buffers.create(0));  // the request
+  for (int frame = 0; frame < kFrames; ++frame) tenure::frame();
+}
+
 void many_sites() {
   Pool pool{"things"};
   for (unsigned frame = 0; frame < kFrames; ++frame) {
@@ -100,6 +126,7 @@ int main(int argc, char** argv) {
   if (play == "crashing") std::raise(SIGSEGV);
   if (play == "short") tenure::frame();
   if (play == "named") named(argv[2], argv[3], static_cast<unsigned>(std::stoul(argv[4])));
+  if (play == "holding") holding(argv[2]);
   if (play == "many") many_sites();
   if (play == "frameless") without_frames();
 }

@@ -20,6 +20,7 @@ class Inert(Case):
             ["diff", capture, b"--from=" + mixed],
             ["--baseline", baseline, *captures[1:]],
             ["--baseline", baseline, capture],
+            [self.play("holding", mixed)],
         ]
         for format_name in FORMATS:
             for arguments in commands:

@@ -63,6 +63,21 @@ class Page(Case):
                 return
         self.fail(f"the Tab key does not reach {selector}")
 
+    def test_shows_holders_chains_loops_and_requests(self):
+        markup = "<b id=x>"
+        self.open(self.play("holding", markup))
+        self.one("#filter").send_keys("cycle")
+        self.assertEqual(self.texts(".loop b"), [f'{markup} "{markup}"', f'{markup} "pong"'])
+        self.assertIn(f":{marked_line('the loop')} ", self.texts(".loop .frame")[-1])
+        self.one("#filter").clear()
+        self.one("#filter").send_keys("overdue")
+        self.assertIn("// the holder", self.one(".holder details[open] mark").text)
+        self.assertIn(f"held at root.cpp:1 {markup}", self.one(".link").text)
+        self.one("#filter").clear()
+        self.one("#filter").send_keys("unflushed")
+        self.assertIn("// the request", self.one("#detail details[open] mark").text)
+        self.assertEqual(self.texts("#x"), [])
+
     def test_opens_on_the_worst_leak_and_the_line_to_open(self):
         self.open(self.play("leaking"))
         self.assertIn("1 leak (128.0 KiB), 1 suspect", self.one("h1").text)
@@ -93,6 +108,7 @@ class Page(Case):
             "known": ("No worse", ["known leak", "known suspect"]),
             "between marks": ("Leaking", both),
             "suppressed": ("Leaking", ["leak"]),
+            "holders": ("Leaking", ["leak"] * 4 + ["suspect"]),
             "without symbols": ("Leaking", both),
             "without frames": ("Leaking", ["leak"]),
         }

@@ -42,6 +42,11 @@ class Sarif(Case):
         finding = json.loads(self.report("json", capture))["findings"][0]
         self.assertEqual(leak["partialFingerprints"], {"tenure/v1": finding["fingerprint"]})
 
+    def test_holders_and_requests_are_related_locations(self):
+        results = self.run_of(self.play("holding", "nodes"))["results"]
+        related = {line_of(place) for r in results for place in r.get("relatedLocations", [])}
+        self.assertLessEqual(set(map(marked_line, ["the holder", "the request"])), related)
+
     def test_a_crash_is_a_result_and_a_short_run_is_a_notification(self):
         self.assertEqual(self.run_of(self.play("crashing"))["results"][-1]["ruleId"], "crash")
         run = self.run_of(self.play("short"))

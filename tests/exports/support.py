@@ -104,6 +104,7 @@ class Case(unittest.TestCase):
             "known": ["--baseline", baseline, misusing],
             "between marks": ["diff", leaking, "--from", "boss"],
             "suppressed": ["--suppressions", self.write("s", "leak:sounds\nleak:none\n"), leaking],
+            "holders": [self.play("holding", "nodes")],
             "without symbols": [self.play_without_symbols()],
             "without frames": ["--min-ticks=5", "--overdue-frames=1", self.play("frameless")],
         }

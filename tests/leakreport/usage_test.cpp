@@ -2,6 +2,7 @@
 #include <zlib.h>
 
 #include <cstring>
+#include <set>
 
 #include "capture/reader.hpp"
 #include "fixture.hpp"
@@ -99,6 +100,24 @@ TEST_F(Usage, ACaptureInFormat1OpensWhole) {
   EXPECT_EQ(report["findings"][0]["examples"][1]["label"], "score 10");
   EXPECT_EQ(report["violations"].at(0)["count"], 3);
   EXPECT_THAT(report["warnings"].dump(), HasSubstr("long-lease"));
+}
+
+// exported holding nodes
+TEST_F(Usage, ACaptureInFormat2OpensWhole) {
+  const std::filesystem::path file =
+      std::filesystem::path(SUBJECT_SOURCE).parent_path() / "captures/2.tenure";
+  const capture::Capture old = capture::read(file);
+  EXPECT_EQ(old.end, 2048);
+  EXPECT_THAT(old.objects, SizeIs(5));
+  EXPECT_THAT(old.holders, SizeIs(4));
+
+  const Json findings = json(shell_word(file))["findings"];
+  std::multiset<std::string> found;
+  for (const Json& finding : findings) found.insert(finding["evidence"].dump());
+  EXPECT_THAT(found, ElementsAre(R"(["idle","cycle"])", R"(["idle","cycle"])",
+                                 R"(["idle","overdue"])", R"(["idle"])", R"(["unflushed"])"));
+  EXPECT_THAT(findings.dump(), AllOf(HasSubstr(R"("held_at":{"file":"root.cpp")"),
+                                     HasSubstr(R"("label":"pong")"), HasSubstr("requests")));
 }
 
 TEST_F(Usage, TheNewestCaptureIsTheDefault) {

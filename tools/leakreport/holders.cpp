@@ -21,10 +21,11 @@ const Holder& HolderNamer::at(std::uint32_t path) {
   holder.name =
       origin.function.empty() ? origin.site.function : symbols::plain_name(origin.function);
   holder.stack = std::move(origin.stack);
-  // A copy is located by its stack, yet should be spelled as a Site would have it.
-  if (capture_.sites[capture_.paths[path].site].line == 0) {
-    const std::size_t scope = holder.name.ends_with("(lambda)") ? 0 : holder.name.rfind(':') + 1;
-    holder.site.function = holder.name.substr(scope);
+  // A copy is located by its stack, yet is spelled as a Site would have it: by the bare name.
+  if (holder.name.ends_with("(lambda)")) {
+    holder.site.function = holder.name;
+  } else if (capture_.sites[capture_.paths[path].site].line == 0) {
+    holder.site.function = holder.name.substr(holder.name.rfind(':') + 1);
   }
   return holder;
 }

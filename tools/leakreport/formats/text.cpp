@@ -100,7 +100,7 @@ class Printer {
     out_ << '\n';
   }
 
-  // `before` and `after` give way to nothing but a terminal that is too narrow for them.
+  // `before` and `after` are never cut.
   void frame(const char* label, const std::string& where, const std::string& function,
              const std::string& before = "", const std::string& after = "") {
     const std::size_t around = width_of(before) + width_of(after);
@@ -128,11 +128,13 @@ class Printer {
   }
 
   void link(const char* label, const std::string& margin, const Link& link) {
-    const std::string created = ", created at ";
-    const std::size_t taken = 16 + width_of(margin + created + cut_path(place(link.site), 0));
-    const std::size_t room =
-        std::max<std::size_t>(style_.columns - std::min(taken, style_.columns), 8);
-    frame(label, place(link.site), "", margin + cut_end(objects_of(link), room) + created);
+    const std::string objects = margin + objects_of(link);
+    const std::string created = objects + ", created at ";
+    if (16 + width_of(created + cut_path(place(link.site), 0)) <= style_.columns) {
+      return frame(label, place(link.site), "", created);
+    }
+    out_ << absl::StrFormat("  %10s  ", label) << cut_end(objects, style_.columns - 14) << '\n';
+    frame("", place(link.site), "", margin.empty() ? "from " : "│  from ");
   }
 
   void holder(const Holder& holder, const Finding& finding) {
@@ -150,7 +152,7 @@ class Printer {
       link(i == 0 ? "loop" : "", i == 0 ? "┌> " : "│  ", links[i]);
       const bool last = i + 1 == links.size();
       const Site held_at = links[last ? 0 : i + 1].held_at.value_or(Site());
-      frame("", place(held_at), held_at.function, last ? "└─── holds at " : "│    holds at ");
+      frame("holds at", place(held_at), held_at.function, last ? "└─── " : "│    ");
     }
   }
 

@@ -57,14 +57,15 @@ const objectsOf = ({objects, created}) =>
     html('code', {}, report.places[created].where),
   );
 
-/** @param {Holder} holder @param {number} rank */
-function holderOf(holder, rank) {
+/** @param {Site} site @param {Holder} holder @param {number} rank */
+function holderOf(site, holder, rank) {
   const [place, ...callers] = stackOf(holder);
+  const seen = `${holder.stack.slice(1)}` === `${site.stack.slice(1)}`;
   return html(
     'div',
     {class: 'holder'},
     frameOf('held at', place, rank === 0, chip(counted(holder.count, 'ref'))),
-    ...callers.map((caller) => frameOf('from', caller, false)),
+    ...(seen ? [] : callers).map((caller) => frameOf('from', caller, false)),
     ...holder.chain.map((link) =>
       html(
         'div',
@@ -81,18 +82,18 @@ const loopOf = (loop) =>
   loop.length > 0 &&
   html(
     'div',
-    {class: 'loop', role: 'group', 'aria-label': 'A loop: each holds the next, and the last the first'},
+    {class: 'loop', role: 'group', 'aria-label': 'A loop of references'},
     ...loop.flatMap((link, i) => {
       const {held} = loop[(i + 1) % loop.length];
-      const label = i + 1 < loop.length ? '↓ holds at' : '↩ holds the first at';
+      const label = i + 1 < loop.length ? 'holds the next at' : 'holds the first at';
       return [objectsOf(link), held !== undefined && frameOf(label, report.places[held], false)];
     }),
   );
 
-/** @param {Judgement} finding */
-const keepersOf = ({holders, loop, requests}) => [
+/** @param {Site} site @param {Judgement} finding */
+const keepersOf = (site, {holders, loop, requests}) => [
   loopOf(loop),
-  ...holders.map(holderOf),
+  ...holders.map((holder, rank) => holderOf(site, holder, rank)),
   ...requests.map(({place, count}, rank) =>
     frameOf('asked at', report.places[place], rank === 0, chip(counted(count, 'call'))),
   ),
@@ -154,7 +155,7 @@ function showDetail(site) {
       ),
       html('p', {}, finding ? storyOf(site, finding) : 'Held when play ended, with no finding.'),
       ...framesOf(site),
-      ...(finding ? keepersOf(finding) : []),
+      ...(finding ? keepersOf(site, finding) : []),
     ),
     html(
       'div',
