@@ -20,8 +20,8 @@ class Ref : private detail::Holder {
  public:
   constexpr Ref() = default;
   constexpr Ref(decltype(nullptr)) {}
-  TENURE_INLINE Ref(const Ref& other) noexcept
-      : Holder(other), group_(other.group_), handle_(other.handle_) {
+  TENURE_INLINE Ref(const Ref& other, Site site = Site::current()) noexcept
+      : Holder(other, site), group_(other.group_), handle_(other.handle_) {
     if (group_ != nullptr) group_->add(slot());
   }
   TENURE_INLINE Ref(Ref&& other) noexcept

@@ -10,9 +10,9 @@ class Site {
  public:
 #if TENURE_TRACKING
   // The strings must last as long as the code that passes them.
-  TENURE_INLINE static constexpr Site current(const char* file = TENURE_CALLER_FILE,
-                                              unsigned line = TENURE_CALLER_LINE,
-                                              const char* function = TENURE_CALLER_FUNCTION) {
+  TENURE_INLINE static constexpr Site current(
+      const char* file = TENURE_CALLER_FILE, unsigned line = TENURE_CALLER_LINE,
+      const char* function = TENURE_CALLER_FUNCTION) noexcept {
     Site site{Key{}};
     site.file_ = file;
     site.line_ = line;
@@ -20,11 +20,11 @@ class Site {
     return site;
   }
 #else
-  TENURE_INLINE static constexpr Site current() { return Site{Key{}}; }
+  TENURE_INLINE static constexpr Site current() noexcept { return Site{Key{}}; }
 #endif
 
   // For code that cannot know its caller, which is then located by its stack alone.
-  TENURE_INLINE static constexpr Site unknown() { return Site{Key{}}; }
+  TENURE_INLINE static constexpr Site unknown() noexcept { return Site{Key{}}; }
 
   // NOLINTBEGIN(readability-convert-member-functions-to-static): only with debug off
   TENURE_INLINE constexpr const char* file() const { return file_; }

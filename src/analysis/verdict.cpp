@@ -102,8 +102,8 @@ void add_cycles(const Population& population, Cycles& cycles, const Thresholds& 
   }
   if (trapped.empty()) return;
   judgement.evidence[kCycle] = true;
-  judgement.trapped = trapped.front().object;
   convict(judgement, trapped);
+  judgement.trapped = std::move(trapped);
 }
 
 void add_backlog(const Population& population, capture::Chore chore, const Thresholds& thresholds,

@@ -30,12 +30,12 @@ constexpr const char* kEvidenceNames[] = {"idle",        "outlived-scope", "over
 struct Judgement {
   bool leak = false;  // or else a suspect
   std::bitset<std::size(kEvidenceNames)> evidence;
-  Tick moment = 0;                  // at which the group was judged
-  Members members;                  // the objects in question, without their healthy siblings
-  Histogram lifetimes{};            // of the siblings that had died
-  std::size_t scopes = 0;           // that were outlived
-  std::string scope_name;           // of the latest
-  const Object* trapped = nullptr;  // the oldest with the evidence `cycle`
+  Tick moment = 0;         // at which the group was judged
+  Members members;         // the objects in question, without their healthy siblings
+  Histogram lifetimes{};   // of the siblings that had died
+  std::size_t scopes = 0;  // that were outlived
+  std::string scope_name;  // of the latest
+  Members trapped;         // those with the evidence `cycle`
   std::array<Backlog, capture::kChores> backlogs;
 };
 

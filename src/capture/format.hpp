@@ -77,8 +77,9 @@ enum Chore : std::size_t { kCollect, kFlush, kConstruct, kChores };
 
 enum PoolFlag : unsigned {
   kResident = 1,
-  kForeign = 2,    // a Tracker or an allocator: each object has bytes of its own
-  kHearsUses = 4,  // without it, an object that seems unused may not be
+  kForeign = 2,      // a Tracker or an allocator: each object has bytes of its own
+  kHearsUses = 4,    // without it, an object that seems unused may not be
+  kLimitsSlots = 8,  // its limit is of slots, which objects that wait for flush() take too
 };
 
 // A return address: the module's number in the top 16 bits, and the offset in it.

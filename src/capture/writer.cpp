@@ -347,7 +347,8 @@ class Writer {
   void write_ledger(const Ledger& ledger) {
     out_.text(ledger.name);
     out_.number((ledger.resident ? kResident : 0U) | (ledger.foreign ? kForeign : 0U) |
-                (!ledger.foreign || ledger.hears_uses ? kHearsUses : 0U));
+                (!ledger.foreign || ledger.hears_uses ? kHearsUses : 0U) |
+                (ledger.limits_slots ? kLimitsSlots : 0U));
     out_.number(ledger.unknown);
     out_.number(ledger.object_size);
     out_.number(ledger.created);

@@ -174,8 +174,8 @@ HolderRecord* Holder::hold(PoolRecord* pool, Slot slot, const Site& site, Holder
   return add_holder(target, site, at, __builtin_frame_address(0));
 }
 
-HolderRecord* Holder::copy(const HolderRecord* original, Holder* at) noexcept {
-  return add_holder(*original, Site::unknown(), at, __builtin_frame_address(0));
+HolderRecord* Holder::copy(const HolderRecord* original, const Site& site, Holder* at) noexcept {
+  return add_holder(*original, site, at, __builtin_frame_address(0));
 }
 
 void Holder::moved(HolderRecord* record, Holder* to) noexcept {

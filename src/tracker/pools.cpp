@@ -105,6 +105,7 @@ void open_ledger(PoolRecord& pool, const PoolCore& core, std::size_t object_size
   ledger.since = records.clock.now;
   ledger.created_before = ledger.created;
   ledger.limit = std::min(core.slot_limit, core.options.max_size);
+  ledger.limits_slots = core.slot_limit <= core.options.max_size;
   ledger.handles = std::uint64_t{core.slot_limit} * core.slots.generations().count;
 }
 

@@ -105,6 +105,7 @@ struct Ledger {
   // hold at once and in all.
   Relaxed<Tick> since;
   Relaxed<std::uint64_t> created_before, limit, handles;
+  Relaxed<bool> limits_slots;  // rather than live objects
 
   std::array<Service, capture::kChores> services;
 

@@ -53,6 +53,19 @@ TEST_F(Holders, OptimisedCodeGivesTheSameLine) {
   EXPECT_EQ(holder["count"], 100);
 }
 
+TEST_F(Holders, EachWayToCopyHasItsLine) {
+  for (const char* program : {HOLDING, HOLDING_TSAN}) {
+    const Json findings = hold("copies_in_many_ways", program);
+    std::vector<int> lines;
+    for (const Json& holder : findings.at(0)["holders"]) {
+      lines.push_back(holder["function"] == "Enemy" ? holder["stack"][0]["line"] : holder["line"]);
+    }
+    for (const char* marker : {"temporary", "capture", "pair", "lock", "assignment", "twin"}) {
+      EXPECT_THAT(lines, Contains(line(marker))) << marker << " in " << program;
+    }
+  }
+}
+
 TEST_F(Holders, TheyLastThroughMergesDiffsAndBaselines) {
   hold("links 3 list");
   run("mv run.tenure other.tenure");
@@ -137,6 +150,11 @@ TEST_F(Holders, ACycleThroughAVectorIsFoundButNotOneWithARoot) {
   EXPECT_EQ(leak["loop"].at(1)["held_at"]["line"], line("parent"));
 }
 
+TEST_F(Holders, AFindingSaysHowManyOfItsObjectsAreInCycles) {
+  EXPECT_THAT(from(hold("leaks_both_ways"), "ping")["why"].get<std::string>(),
+              testing::StartsWith("20 of them held only by references"));
+}
+
 TEST_F(Holders, ARootThatKeepsChangingIsNeverMissed) {
   for (const std::string clock : {"frames", "frameless"}) {
     hold("walks_a_ring " + clock);
@@ -166,6 +184,7 @@ TEST_F(Holders, GarbageThatNobodyCollectsIsALeak) {
 
 TEST_F(Holders, ABacklogNamesTheRequest) {
   EXPECT_EQ(from(hold("defers 0 -1 1000"), "buffer")["count"], 1000);
+  EXPECT_THAT(text(), HasSubstr("will be full, with 1,500 objects, in 500 frames"));
   for (const char* habit : {"0 -1 1000", "3 400 1000", "0 -1 900"}) {
     SCOPED_TRACE(habit);
     const Json leak = from(hold(std::string("defers ") + habit), "buffer");

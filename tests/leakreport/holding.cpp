@@ -84,6 +84,21 @@ PROGRAM(forgets_copies) {
   meshes.collect();
 }
 
+PROGRAM(copies_in_many_ways) {
+  SharedPool<Node> nodes{"nodes"};
+  const Ref<Node> node = nodes.create();
+  nodes.expect_destroyed(node.handle());
+  std::vector<Enemy> enemies;
+  enemies.push_back({node});                           // temporary
+  const std::function<void()> callback = [node] {};    // capture
+  const auto pair = std::make_pair(node, 1);           // pair
+  const Ref<Node> locked = nodes.lock(node.handle());  // lock
+  Ref<Node> assigned;
+  assigned = node;                // assignment
+  const Enemy twin = enemies[0];  // twin
+  play(50, [](int /*frame*/) {});
+}
+
 // Enemies hold models, which hold a part, which holds a mesh. Their pools move them as they grow.
 template <class Enemies>
 void play_enemies() {
@@ -146,6 +161,17 @@ PROGRAM(loops) {
   nodes.collect();
 }
 
+PROGRAM(leaks_both_ways) {
+  SharedPool<Mesh> meshes{"meshes"};
+  SharedPool<Node> nodes{"nodes"};
+  std::vector<Ref<Node>> roots;
+  play(1000, [&](int frame) {
+    if (frame % 10 != 0) return;
+    const auto pair = make_pair(nodes, meshes);
+    if (frame % 50 != 0) roots.push_back(nodes.lock(pair));
+  });
+}
+
 // Parents hold their children in vectors, and children their parents. One in two is let go.
 PROGRAM(families) {
   SharedPool<Node> nodes{"nodes"};
@@ -206,7 +232,7 @@ PROGRAM(drains_a_burst) {
 
 // The fence is LAG frames behind; it sticks at the frame LAST; and a MENU flushes everything.
 PROGRAM(defers) {
-  tenure::Pool<int> buffers{"buffers"};
+  tenure::FixedPool<int> buffers{"buffers", 1500};
   const int menu = number(arguments[2]);
   play(1000, [&](int frame) {
     if (frame == menu) buffers.flush();

@@ -109,7 +109,15 @@ class Examiner {
     const std::uint32_t pool = capture_.stacks[group.stack].pool;
     const Tick moment = judgement ? judgement->moment : play_ended_;
     live_[pool] += analysis::range_of(capture_, group, moment, moment).high;
-    if (judgement) growth_[pool] += analysis::growth_rate(*judgement);
+    if (judgement) {
+      // What waits for flush() is not live, and counts only against a limit of slots.
+      const std::size_t waiting = judgement->backlogs[capture::kFlush].members.size();
+      const bool fills = capture_.pools[pool].has(capture::kLimitsSlots);
+      if (fills) live_[pool] += waiting;
+      if (fills || 2 * waiting < judgement->members.size()) {
+        growth_[pool] += analysis::growth_rate(*judgement);
+      }
+    }
 
     if (!report_.window.empty()) judgement = within_window(moments.in_play(), judgement);
     if (judgement) report_.findings.push_back(make_finding(origin, *judgement));

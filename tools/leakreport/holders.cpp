@@ -16,15 +16,19 @@ const Holder& HolderNamer::at(std::uint32_t path) {
   const auto [entry, is_new] = paths_.try_emplace(path);
   Holder& holder = entry->second;
   if (!is_new) return holder;
-  Origin origin = resolver_.origin_of(capture_, capture_.paths[path]);
+  capture::Path made = capture_.paths[path];
+  std::vector<Location> own = {{"", "", capture_.sites[made.site].file, 0, "", 0}};
+  symbols::keep_users_frames(own);
+  if (own.empty()) made.site = 0;  // a copy inside the standard library
+  Origin origin = resolver_.origin_of(capture_, made);
   holder.site = origin.site;
   holder.name =
       origin.function.empty() ? origin.site.function : symbols::plain_name(origin.function);
   holder.stack = std::move(origin.stack);
-  // A copy is located by its stack, yet is spelled as a Site would have it: by the bare name.
+  // One that is located by its stack is spelled as a Site would have it: by the bare name.
   if (holder.name.ends_with("(lambda)")) {
     holder.site.function = holder.name;
-  } else if (capture_.sites[capture_.paths[path].site].line == 0) {
+  } else if (made.site == 0) {
     holder.site.function = holder.name.substr(holder.name.rfind(':') + 1);
   }
   return holder;
@@ -110,8 +114,8 @@ std::vector<Request> HolderNamer::requests(const Judgement& judgement) {
 }
 
 std::vector<Link> HolderNamer::loop(const Judgement& judgement) {
-  if (judgement.trapped == nullptr) return {};
-  auto steps = analysis::Ancestry(capture_, *judgement.trapped, judgement.moment).loop;
+  if (judgement.trapped.empty()) return {};
+  auto steps = analysis::Ancestry(capture_, *judgement.trapped[0].object, judgement.moment).loop;
   if (!steps.empty()) std::reverse(steps.begin() + 1, steps.end());  // so that each holds the next
   return links(steps);
 }

@@ -38,7 +38,7 @@ std::string use_clause(const Capture& capture, const Judgement& judgement) {
 
 std::string backlog_clause(const Capture& capture, const analysis::Backlog& backlog,
                            std::size_t chore) {
-  constexpr const char* states[] = {"garbage, waiting for collect()",
+  constexpr const char* states[] = {"without a reference, waiting for collect()",
                                     "left by destroy_later(), waiting for flush()",
                                     "allocated, waiting for construct()"};
   constexpr const char* done[] = {"collected", "flushed", "constructed"};
@@ -140,14 +140,20 @@ std::string explain(const Capture& capture, const Judgement& judgement) {
     clauses.push_back("still alive " + duration(capture, judgement.moment - due) +
                       " after expect_destroyed()");
   }
-  if (judgement.evidence[analysis::kCycle]) {
-    clauses.emplace_back("held only by references in objects that hold one another");
-  }
+  // Between two marks, a finding has only some of the objects that were judged.
+  const auto say_of = [&](const analysis::Members& some, const std::string& clause) {
+    analysis::Members shown;
+    std::ranges::set_intersection(some, judgement.members, std::back_inserter(shown), {},
+                                  &Member::order, &Member::order);
+    const bool all = shown.size() == judgement.members.size();
+    if (!shown.empty()) clauses.push_back((all ? "" : number(shown.size()) + " of them ") + clause);
+    return shown.size();
+  };
+  say_of(judgement.trapped, "held only by references in objects that hold one another");
   std::size_t waiting = 0;
   for (std::size_t chore = 0; chore < capture::kChores; ++chore) {
     const analysis::Backlog& backlog = judgement.backlogs[chore];
-    if (!backlog.members.empty()) clauses.push_back(backlog_clause(capture, backlog, chore));
-    waiting += backlog.members.size();
+    waiting += say_of(backlog.members, backlog_clause(capture, backlog, chore));
   }
   const bool only_waiting = waiting >= judgement.members.size();
   if (!only_waiting) clauses.push_back(use_clause(capture, judgement));

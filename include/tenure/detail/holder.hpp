@@ -18,11 +18,11 @@ class Holder {
   // `slot` is live.
   TENURE_INLINE Holder(const Observer& observer, Slot slot, const Site& site)
       : record_(hold(observer.record_, slot, site, this)) {}
-  // Located by its stack, as a copy cannot know its caller.
-  TENURE_INLINE Holder(const Holder& other)
-      : record_(other.record_ != nullptr ? copy(other.record_, this) : nullptr) {}
+  // A site in a container's header is passed over for the stack. Others are taken at their word,
+  // as g++ gives a copy into a temporary aggregate the wrong line in its debug information.
+  TENURE_INLINE Holder(const Holder& other, const Site& site)
+      : record_(other.record_ != nullptr ? copy(other.record_, site, this) : nullptr) {}
   TENURE_INLINE Holder(Holder&& other) noexcept { adopt(other); }
-  Holder& operator=(const Holder&) = delete;
   TENURE_INLINE Holder& operator=(Holder&& other) noexcept {
     if (this == &other) return *this;
     if (record_ != nullptr) drop(record_);
@@ -43,7 +43,8 @@ class Holder {
 
   TENURE_API static HolderRecord* hold(PoolRecord* pool, Slot slot, const Site& site,
                                        Holder* at) noexcept;
-  TENURE_API static HolderRecord* copy(const HolderRecord* original, Holder* at) noexcept;
+  TENURE_API static HolderRecord* copy(const HolderRecord* original, const Site& site,
+                                       Holder* at) noexcept;
   TENURE_API static void moved(HolderRecord* record, Holder* to) noexcept;
   TENURE_API static void drop(HolderRecord* record) noexcept;
 
@@ -56,6 +57,7 @@ class Holder {
  public:
   constexpr Holder() = default;
   TENURE_INLINE Holder(const Observer& /*observer*/, Slot /*slot*/, const Site& /*site*/) {}
+  TENURE_INLINE Holder(const Holder& /*other*/, const Site& /*site*/) {}
 };
 
 #endif
