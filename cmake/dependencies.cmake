@@ -26,6 +26,10 @@ function(tenure_provide package target repository tag)
   set(CMAKE_POSITION_INDEPENDENT_CODE ON)
   FetchContent_Declare(${package} GIT_REPOSITORY ${repository} GIT_TAG ${tag} GIT_SHALLOW ON)
   FetchContent_MakeAvailable(${package})
+  if(NOT ABSL_ENABLE_INSTALL)  # build only the parts that are linked
+    FetchContent_GetProperties(${package} SOURCE_DIR sources)
+    set_property(DIRECTORY ${sources} PROPERTY EXCLUDE_FROM_ALL ON)
+  endif()
 endfunction()
 
 find_package(Threads REQUIRED)
