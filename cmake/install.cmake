@@ -16,6 +16,8 @@ endif()
 target_include_directories(tenure_release INTERFACE $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 install(DIRECTORY include/ TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC)
+# gdb loads all that is in this folder of its own prefix.
+install(FILES tools/gdb/tenure.py DESTINATION ${CMAKE_INSTALL_DATADIR}/gdb/python/gdb/command)
 foreach(name IN LISTS libraries)
   set_target_properties(tenure_${name} PROPERTIES EXPORT_NAME ${name})
   install(TARGETS tenure_${name} EXPORT tenure)

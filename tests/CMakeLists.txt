@@ -1,7 +1,9 @@
 find_package(GTest CONFIG REQUIRED)
 include(GoogleTest)
-# Tests often create objects only to fill a pool.
-add_compile_options(-Wno-unused-result)
+# Tests often create objects only to fill a pool, and some let a pointer escape on purpose.
+add_compile_options(-Wno-unused-result $<$<CXX_COMPILER_ID:Clang>:-Wno-dangling>)
+# The system's own comes first, since that is where a distribution's python3-* packages are.
+find_program(TENURE_PYTHON python3 HINTS /usr/bin REQUIRED)
 
 add_library(test_support STATIC support/sandbox.cpp)
 target_include_directories(test_support PUBLIC . ${PROJECT_SOURCE_DIR}/src)

@@ -32,9 +32,9 @@ class Lease : private detail::Ticket {
   // Not defaulted, so that a lease held only for its scope is no "unused variable" in either mode.
   TENURE_INLINE ~Lease() {}  // NOLINT(modernize-use-equals-default)
 
-  TENURE_INLINE T* operator->() const noexcept { return object_; }
-  TENURE_INLINE T& operator*() const noexcept { return *object_; }
-  TENURE_INLINE T* get() const noexcept { return object_; }
+  TENURE_INLINE T* operator->() const noexcept TENURE_BORROWED { return object_; }
+  TENURE_INLINE T& operator*() const noexcept TENURE_BORROWED { return *object_; }
+  TENURE_INLINE T* get() const noexcept TENURE_BORROWED { return object_; }
   TENURE_INLINE explicit operator bool() const noexcept { return object_ != nullptr; }
 
   // Ends the lease early.

@@ -148,8 +148,8 @@ class ConcurrentArray : public SlotArray<T, false> {
   }
   ~ConcurrentArray() { delete lanes_.load(); }
 
-  TENURE_INLINE bool is_live(const SlotTable& slots, std::uint64_t index,
-                             std::uint64_t generation) const {
+  // A call at -O0, which a debugger steps over; inlined, it would stop inside std::atomic.
+  bool is_live(const SlotTable& slots, std::uint64_t index, std::uint64_t generation) const {
     return index < visible() && WordAccess(slots.word_of(index)).load(std::memory_order_acquire) ==
                                     static_cast<std::int64_t>(generation);
   }

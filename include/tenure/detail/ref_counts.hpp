@@ -55,7 +55,8 @@ class RefCounts {
   // 64 slots. A Ref points to its object's group, and so needs nothing that moves.
   struct Group {
     TENURE_INLINE void add(Slot slot) { add_relaxed(words[slot % 64], kOne); }
-    TENURE_INLINE bool is_dead(Slot slot) const {
+    // A call at -O0, which a debugger steps over; inlined, it would stop inside std::atomic.
+    bool is_dead(Slot slot) const {
       return (words[slot % 64].load(std::memory_order_relaxed) & kDead) != 0;
     }
     template <class T>
