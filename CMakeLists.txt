@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(tenure VERSION 0.1.0 LANGUAGES CXX
+project(tenure VERSION 0.2.0 LANGUAGES CXX
         DESCRIPTION "Generational-handle pools that report misuse and fake leaks")
 
 option(TENURE_RUNTIME "Build the debug runtime and leakreport; OFF leaves the headers" ON)

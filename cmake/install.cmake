@@ -29,7 +29,7 @@ if(TENURE_RUNTIME AND NOT TENURE_SHARED)
   set(exports_static_runtime TRUE)
 endif()
 configure_file(cmake/tenure-config.cmake.in tenure-config.cmake @ONLY)
-write_basic_package_version_file(tenure-config-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(tenure-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/tenure-config.cmake ${PROJECT_BINARY_DIR}/tenure-config-version.cmake
         DESTINATION ${package_dir})
 
