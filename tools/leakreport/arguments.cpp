@@ -48,15 +48,15 @@ std::size_t edit_distance(const std::string& a, const std::string& b) {
 
 [[noreturn]] void refuse_flag(const CLI::App& app, const std::string& word) {
   const std::string flag = word.substr(0, word.find('='));
-  std::multimap<std::size_t, std::string> near;
+  std::multimap<std::size_t, std::string> similar;
   for (const CLI::Option* option : app.get_options()) {
     if (option->get_positional()) continue;
     const std::string name = option->get_name();
-    near.emplace(name.starts_with(flag) ? 0 : edit_distance(flag, name), name);
+    similar.emplace(name.starts_with(flag) ? 0 : edit_distance(flag, name), name);
   }
   throw Error("unknown option " + flag + "; " +
-              (near.begin()->first <= 3 && flag.size() > 3
-                   ? "did you mean " + near.begin()->second + "?"
+              (similar.begin()->first <= 3 && flag.size() > 3
+                   ? "did you mean " + similar.begin()->second + "?"
                    : "see --help"));
 }
 
@@ -95,7 +95,7 @@ void settle_command(Arguments& arguments) {
     throw Error("diff compares with OLD, not with --baseline");
 
   const std::string output = CLI::detail::to_lower(arguments.output);
-  const auto known = kFormatsByExtension.find(std::filesystem::path(output).extension());
+  const auto known = kFormatsByExtension.find(std::filesystem::path(output).extension().string());
   if (arguments.format.empty() && output.ends_with(".sarif.json")) arguments.format = "sarif";
   if (arguments.format.empty())
     arguments.format = known != kFormatsByExtension.end() ? known->second : "text";
@@ -105,7 +105,7 @@ void settle_command(Arguments& arguments) {
 
 }  // namespace
 
-std::optional<Arguments> parse_arguments(int argc, char** argv) {
+std::optional<Arguments> parse_arguments(std::vector<std::string> words) {
   Arguments arguments;
   CLI::App app(kDescription, "leakreport");
   app.footer(kFooter);
@@ -142,7 +142,8 @@ std::optional<Arguments> parse_arguments(int argc, char** argv) {
   add_thresholds(app, arguments.question.thresholds);
 
   try {
-    app.parse(argc, argv);
+    std::ranges::reverse(words);  // as CLI11 takes them
+    app.parse(words);
   } catch (const CLI::Success& done) {
     app.exit(done);
     return std::nullopt;

@@ -26,6 +26,6 @@ struct Arguments {
 };
 
 // Nothing, if it has printed the help or the version. Throws Error.
-std::optional<Arguments> parse_arguments(int argc, char** argv);
+std::optional<Arguments> parse_arguments(std::vector<std::string> words);
 
 }  // namespace tenure::report

@@ -2,13 +2,13 @@
 
 #include <absl/strings/str_format.h>
 #include <absl/strings/str_join.h>
-#include <fnmatch.h>
 
 #include <set>
 
 #include "analysis/forecast.hpp"
 #include "holders.hpp"
 #include "merge.hpp"
+#include "suppressions.hpp"
 #include "symbols/printable.hpp"
 #include "words.hpp"
 
@@ -56,7 +56,7 @@ class Examiner {
 
   Report run() && {
     const bool too_short = capture_.end < question_.thresholds.shortest_run;
-    report_.runs = {{"", std::filesystem::path(capture_.program).filename(),
+    report_.runs = {{"", std::string(symbols::base_name(capture_.program)),
                      kEndings[static_cast<int>(capture_.ending)],
                      capture_.counts_frames ? capture_.end : 0, capture_.seconds, too_short}};
     if (question_.from || question_.to) set_window();
@@ -268,7 +268,7 @@ class Examiner {
 
 bool Question::is_about(const std::string& pool) const {
   return pools.empty() || std::ranges::any_of(pools, [&](const std::string& pattern) {
-           return pattern == pool || fnmatch(pattern.c_str(), pool.c_str(), 0) == 0;
+           return matches_wildcards(pattern, pool);
          });
 }
 

@@ -1,10 +1,7 @@
 // leakreport: files in, a report and an exit status out.
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_format.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
 
-#include <csignal>
 #include <cstring>
 #include <fstream>
 #include <iostream>
@@ -15,6 +12,7 @@
 #include "compare.hpp"
 #include "formats/formats.hpp"
 #include "merge.hpp"
+#include "platform/os.hpp"
 #include "suppressions.hpp"
 #include "symbols/printable.hpp"
 
@@ -31,7 +29,7 @@ std::vector<std::string> captures_in(const fs::path& directory) {
   std::vector<std::string> found;
   std::error_code error;
   for (const fs::directory_entry& entry : fs::directory_iterator(directory, error)) {
-    if (entry.path().extension() == ".tenure") found.push_back(entry.path());
+    if (entry.path().extension() == ".tenure") found.push_back(entry.path().string());
   }
   if (found.empty()) {
     throw Error(directory.string() + ": " +
@@ -55,22 +53,19 @@ std::vector<std::string> files_of(const std::vector<std::string>& names) {
 }
 
 std::string read_text(const std::string& path) {
-  std::ifstream file(path, std::ios::binary);
+  std::ifstream file(fs::path(path), std::ios::binary);
   if (!file || fs::is_directory(path))
     throw Error(path + ": " + std::strerror(file ? EISDIR : errno));
   return (std::ostringstream() << file.rdbuf()).str();
 }
 
 TextStyle text_style(const Arguments& arguments) {
-  const auto variable = [](const char* name) {
-    return std::string(std::getenv(name) != nullptr ? std::getenv(name) : "");
-  };
-  const bool terminal = arguments.output.empty() && isatty(STDOUT_FILENO) != 0;
+  const auto variable = os::environment_variable;
+  const auto terminal =
+      arguments.output.empty() ? os::terminal_columns(os::Stream::out) : std::nullopt;
   TextStyle style{80, terminal && variable("NO_COLOR").empty() && variable("TERM") != "dumb",
                   arguments.all};
-  winsize window{};
-  if (terminal && ioctl(STDOUT_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col != 0)
-    style.columns = window.ws_col;
+  if (terminal.value_or(0) != 0) style.columns = *terminal;
   if (std::size_t columns = 0; absl::SimpleAtoi(variable("COLUMNS"), &columns))
     style.columns = columns;
   style.columns = std::max<std::size_t>(style.columns, 40);
@@ -116,7 +111,8 @@ class Command {
 
   Report report_on(const std::vector<std::string>& names) {
     const std::vector<std::string> files = files_of(names);
-    const bool shows_progress = files.size() > 1 && isatty(STDERR_FILENO) != 0;
+    const bool shows_progress =
+        files.size() > 1 && os::terminal_columns(os::Stream::err).has_value();
     const char* erase = shows_progress ? "\r\x1b[K" : "";
     Question question = arguments_.question;
     Merger merger;
@@ -148,7 +144,7 @@ class Command {
   void write(const Report& report) const {
     const std::string& format = arguments_.format;
     std::ofstream file;
-    if (!arguments_.output.empty()) file.open(arguments_.output, std::ios::binary);
+    if (!arguments_.output.empty()) file.open(fs::path(arguments_.output), std::ios::binary);
     if (file.fail()) throw Error(arguments_.output + ": " + std::strerror(errno));
     std::ostream& out = file.is_open() ? file : std::cout;
     if (format == "text") write_text(out, report, text_style(arguments_));
@@ -188,9 +184,8 @@ class Command {
 }  // namespace tenure::report
 
 int main(int argc, char** argv) try {
-  std::signal(SIGPIPE, SIG_IGN);  // a reader that leaves early changes no verdict
   std::ios::sync_with_stdio(false);
-  const auto arguments = tenure::report::parse_arguments(argc, argv);
+  const auto arguments = tenure::report::parse_arguments(tenure::os::start_command(argc, argv));
   return arguments ? tenure::report::Command(*arguments).run() : 0;
 } catch (const std::exception& error) {
   tenure::report::complain(error.what());

@@ -2,9 +2,11 @@
 
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_format.h>
+#include <absl/strings/str_replace.h>
 #include <zlib.h>
 
 #include "origin_index.hpp"
+#include "platform/os.hpp"
 
 namespace tenure::report {
 namespace {
@@ -56,21 +58,26 @@ const symbols::ModuleId& Resolver::find_binary(const capture::Module& module) {
   const auto [entry, is_new] = binaries_.try_emplace(recorded, recorded);
   for (const fs::path& path : is_new ? paths_.binaries : std::vector<fs::path>()) {
     const symbols::ModuleId moved{
-        fs::is_directory(path) ? path / symbols::base_name(module.path) : path, module.build_id};
+        (fs::is_directory(path) ? path / symbols::base_name(module.path) : path).generic_string(),
+        module.build_id};
     if (symbolizer_.problem(moved).empty()) entry->second = moved;
   }
   return entry->second;
 }
 
 // The longest end of the path that names a file in one of the directories.
-const std::string& Resolver::find_source(const std::string& file) {
-  const auto [entry, is_new] = sources_.try_emplace(file, fs::path(file).lexically_normal());
-  for (std::size_t at = 0; is_new && at < file.size();
-       at = std::min(file.find('/', at), file.size()) + 1) {
+const std::string& Resolver::find_source(const std::string& recorded) {
+  const auto [entry, is_new] = sources_.try_emplace(recorded);
+  if (!is_new) return entry->second;
+  const std::string file = os::as_path(absl::StrReplaceAll(recorded, {{"\\", "/"}}));
+  entry->second = fs::path(file).lexically_normal().generic_string();
+  for (std::size_t at = 0; at < file.size(); at = std::min(file.find('/', at), file.size()) + 1) {
     for (const fs::path& root : paths_.sources) {
       std::error_code error;
       const fs::path moved = fs::absolute(root / file.substr(at), error).lexically_normal();
-      if (file[at] != '/' && fs::is_regular_file(moved, error)) return entry->second = moved;
+      if (file[at] != '/' && fs::is_regular_file(moved, error)) {
+        return entry->second = moved.generic_string();
+      }
     }
   }
   return entry->second;

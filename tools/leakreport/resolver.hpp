@@ -36,7 +36,7 @@ class Resolver {
 
  private:
   const symbols::ModuleId& find_binary(const capture::Module& module);
-  const std::string& find_source(const std::string& file);
+  const std::string& find_source(const std::string& recorded);
 
   SearchPaths paths_;
   symbols::Symbolizer symbolizer_;

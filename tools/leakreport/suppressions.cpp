@@ -6,7 +6,6 @@
 #include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
 #include <absl/strings/strip.h>
-#include <fnmatch.h>
 
 namespace tenure::report {
 namespace {
@@ -15,14 +14,13 @@ namespace {
 std::string glob_of(absl::string_view pattern) {
   const bool from_start = absl::ConsumePrefix(&pattern, "^");
   const std::size_t end = pattern.find('$');
-  return (from_start ? "" : "*") +
-         absl::StrReplaceAll(pattern.substr(0, end), {{"\\", "\\\\"}, {"?", "\\?"}, {"[", "\\["}}) +
+  return (from_start ? "" : "*") + std::string(pattern.substr(0, end)) +
          (end == absl::string_view::npos ? "*" : "");
 }
 
 bool matches(const std::string& glob, const Finding& finding) {
   const auto any = [&](const auto&... texts) {
-    return ((!texts.empty() && fnmatch(glob.c_str(), texts.c_str(), 0) == 0) || ...);
+    return ((!texts.empty() && matches_wildcards(glob, texts)) || ...);
   };
   return any(finding.pool, finding.site.function, finding.site.file, finding.function,
              finding.module) ||
@@ -32,6 +30,17 @@ bool matches(const std::string& glob, const Finding& finding) {
 }
 
 }  // namespace
+
+bool matches_wildcards(std::string_view pattern, std::string_view text) {
+  for (bool first = true;; first = false) {
+    const std::string_view part = pattern.substr(0, pattern.find('*'));
+    if (part.size() == pattern.size()) return first ? text == part : text.ends_with(part);
+    const std::size_t at = text.find(part);
+    if (at == std::string_view::npos || (first && at != 0)) return false;
+    text.remove_prefix(at + part.size());
+    pattern.remove_prefix(part.size() + 1);
+  }
+}
 
 std::vector<Suppression> parse_suppressions(std::string_view text, const std::string& file) {
   std::vector<Suppression> suppressions;

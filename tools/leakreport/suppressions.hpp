@@ -1,4 +1,4 @@
-// Files of `leak:PATTERN` lines, as LeakSanitizer has them. Both functions throw Error.
+// Files of `leak:PATTERN` lines, as LeakSanitizer has them. A bad one throws Error.
 #pragma once
 
 #include <string>
@@ -8,6 +8,9 @@
 #include "report.hpp"
 
 namespace tenure::report {
+
+// Whether the whole text fits a pattern in which only * is special.
+bool matches_wildcards(std::string_view pattern, std::string_view text);
 
 std::vector<Suppression> parse_suppressions(std::string_view text, const std::string& file);
 

@@ -199,7 +199,7 @@ std::string summary(const Report& report) {
 std::string short_path(const std::string& path) {
   static const std::string here = [] {
     std::error_code error;
-    return std::filesystem::current_path(error).string() + "/";
+    return std::filesystem::current_path(error).generic_string() + "/";
   }();
   return here.size() > 2 && path.starts_with(here) ? path.substr(here.size()) : path;
 }

@@ -29,12 +29,14 @@ Json message_of(const std::vector<std::string>& lines) {
 Json artifact_of(const std::string& file) {
   const std::string path = short_path(file);
   std::string uri;
-  for (const char c : path) {
+  const bool has_drive = path.find(":/") == 1;
+  for (const char c : path.substr(has_drive ? 2 : 0)) {
     const auto byte = static_cast<unsigned char>(c);
     const bool plain =
         absl::ascii_isalnum(byte) || std::string_view("/.-_").find(c) != std::string_view::npos;
     uri += plain ? std::string(1, c) : absl::StrFormat("%%%02X", byte);
   }
+  if (has_drive) return {{"uri", "file:///" + path.substr(0, 2) + uri}};
   if (path.starts_with('/')) return {{"uri", "file://" + uri}};
   return {{"uri", uri}, {"uriBaseId", "%SRCROOT%"}};
 }
