@@ -175,7 +175,7 @@ TEST_F(Subproject, TheHeadersAloneNeedNoOtherLibrary) {
 
 // Building the runtime is slow, so each of these two tests gets all that it can from one build.
 
-TEST_F(Subproject, AddSubdirectoryFetchesAbseilOnlyWhenAskedAndBuildsEachConfiguration) {
+TEST_F(Subproject, AddSubdirectoryFetchesAbseilOnlyWhenAskedAndTracksInDebug) {
   commit("parent/abseil", "20220623.1");
   write("gitconfig", "[url \"file://" + path("parent/abseil").string() +
                          "\"]\ninsteadOf = https://github.com/abseil/abseil-cpp.git\n");
@@ -188,8 +188,9 @@ TEST_F(Subproject, AddSubdirectoryFetchesAbseilOnlyWhenAskedAndBuildsEachConfigu
 
   must(configure + " -DTENURE_FETCH=ON");
   EXPECT_EQ(must("ls -d out/_deps/*-src"), "out/_deps/absl-src\n");
-  must("cmake --build out --config Release --target consumer");
-  expect_no_tracker("out/Release/consumer");
+  // A real build of Release would compile the runtime a second time, though it does not link it.
+  EXPECT_THAT(must("ninja -C out -f build-Release.ninja -t commands consumer | grep consumer.cpp"),
+              Not(ContainsRegex("TENURE_DEBUG|libtenure")));
   EXPECT_THAT(must("cmake --build out --config Debug --target consumer"),
               Not(HasSubstr("warning")));
   expect_report("out/Debug/consumer");

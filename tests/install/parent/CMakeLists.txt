@@ -24,10 +24,11 @@ add_library(after OBJECT EXCLUDE_FROM_ALL unrelated.cpp)
 add_executable(consumer ../consumer/consumer.cpp)
 if(TARGET tenure::tenure)
   target_link_libraries(consumer PRIVATE tenure::tenure)
-  # These two only make the test several times quicker.
+  # The rest only makes the test several times quicker.
+  target_compile_options(tenure_base PRIVATE -O0 -g0)
   target_compile_options(tenure_runtime PRIVATE -O0 -g0)
   target_precompile_headers(tenure_runtime PRIVATE <absl/container/flat_hash_map.h>
-    <absl/strings/str_format.h> <map> <mutex> <set> <span> <thread>)
+    <absl/strings/str_format.h> <map> <mutex> <span> <tracker/pools.hpp> <tracker/threads.hpp>)
 else()
   target_link_libraries(consumer PRIVATE tenure::release)
 endif()
