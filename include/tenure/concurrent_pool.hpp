@@ -153,8 +153,10 @@ class LanedPool : private BasicPool<ConcurrentArray<T>, H, T> {
   TENURE_COLD void cancel(Slot slot, Call call, const Site& site) {
     const std::lock_guard lock(lanes().table_lock);
     Change(observer_, core_, call, site).vacated(slot);
-    core_.slots.make_spare(slot);
-    lanes().in_lane([](Lanes::Lane& lane) { --lane.added; });
+    lanes().in_lane([&](Lanes::Lane& lane) {
+      --lane.added;
+      if (!lane.put_back(slot)) core_.slots.make_spare(slot);
+    });
   }
 
   // False if another thread was first.

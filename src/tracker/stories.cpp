@@ -155,6 +155,10 @@ void report_relocation_under_lease(const Change& change) {
     story.call(change.call, *change.site);
     tell_outer_changes(story, change);
     tell_leases(story, *change.pool, kNoSlot);
+    if (change.call == Call::destroy && change.pool->memory.is_packed()) {
+      story.say(
+          "A packed pool moves its last object into the hole; destroy_later() moves nothing.");
+    }
   });
 }
 
@@ -174,7 +178,9 @@ void report_destroy_under_lease(const Change& change, Slot slot) {
               name_of(*change.pool, slot));
     story.call(change.call, *change.site);
     tell_leases(story, *change.pool, slot);
-    story.creation("created at", change.pool->creation_of(slot));
+    const ObjectRecord& object = change.pool->object(slot);
+    object.is_live() ? story.creation("created at", change.pool->creation_of(slot))
+                     : story.death(object);
   });
 }
 

@@ -142,8 +142,11 @@ class BasicPool : public PoolMemory<Layout, H> {
     // A corrupt index must not cost gigabytes.
     const std::size_t reach = larger(Layout::kGrows ? core_.slots.capacity() : kNoSlot,
                                      kFarthestClaim + 2 * this->size());
-    if (handle.index() >= smaller(reach, core_.slot_limit) || !is_free()) return {};
-    if (!this->find_room(Call::create_at, change, slot) || !is_free()) return {};
+    if (handle.index() >= smaller(reach, core_.slot_limit)) return {};
+    if (core_.slots.has_object(slot) && core_.slots.state(slot) == SlotState::dying) {
+      objects_.reclaim(core_.slots, true);
+    }
+    if (!is_free() || !this->find_room(Call::create_at, change, slot) || !is_free()) return {};
     const std::uint32_t passed_over = core_.slots.claim(slot, generation);
     core_.slots.promise();
     const auto undo = [&] { core_.slots.cancel(slot, passed_over); };

@@ -25,6 +25,12 @@ class Lanes {
   };
   struct alignas(128) Lane {
     TENURE_INLINE Slot take() { return next != end ? slots[next++] : kNoSlot; }
+    // So that it is the next to be taken. False if the lane has no room.
+    bool put_back(Slot slot) {
+      if (next == 0) return false;
+      slots[--next] = slot;
+      return true;
+    }
     void refill(SlotTable& table) {
       if (next != end) return;
       for (next = end = 0; end < std::size(slots) && table.has_room();) slots[end++] = table.take();

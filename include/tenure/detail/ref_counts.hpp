@@ -9,6 +9,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
 #include <mutex>
 #include <utility>
 
@@ -79,7 +80,7 @@ class RefCounts {
 
     RefCounts* owner;
     void* objects;
-    std::atomic<std::uint64_t> dropped;  // a group with any is in the list
+    std::atomic<std::uint64_t> dropped;  // a group with any is in a list
     Group* next;
     Slot first;
     std::atomic<std::uint32_t> words[64];
@@ -137,8 +138,8 @@ class RefCounts {
       for (; bits != 0; bits &= bits - 1) count += group.words[lowest_bit(bits)] == kOne ? 1U : 0U;
     };
     if (batch_ != 0) add(*batch_group_, batch_);
-    for (const Group* group = first_listed(); group != nullptr; group = group->next) {
-      add(*group, group->dropped);
+    for (const Group* group : {in_turn_, first_listed()}) {
+      for (; group != nullptr; group = group->next) add(*group, group->dropped);
     }
     return count;
   }
@@ -158,12 +159,14 @@ class RefCounts {
     };
     if (batch_ != 0) batch_ &= sift(*batch_group_, batch_);
     const std::lock_guard lock(lock_);
-    for (Group** link = &listed_; *link != nullptr;) {
-      Group& group = **link;
-      if ((group.dropped &= sift(group, group.dropped)) == 0) {
-        *link = group.next;
-      } else {
-        link = &group.next;
+    for (Group** link : {&in_turn_, &listed_}) {
+      while (*link != nullptr) {
+        Group& group = **link;
+        if ((group.dropped &= sift(group, group.dropped)) == 0) {
+          *link = group.next;
+        } else {
+          link = &group.next;
+        }
       }
     }
   }
@@ -216,21 +219,24 @@ class RefCounts {
     if (last) delete this;
   }
 
-  const Group* first_listed() {
+  Group* first_listed() {
     const std::lock_guard lock(lock_);
     return listed_;
   }
 
   bool take_batch() {
     const std::lock_guard lock(lock_);
-    if (listed_ == nullptr) return false;
-    batch_group_ = std::exchange(listed_, listed_->next);
+    if (in_turn_ == nullptr) in_turn_ = std::exchange(listed_, nullptr);
+    if (in_turn_ == nullptr) return false;
+    batch_group_ = std::exchange(in_turn_, in_turn_->next);
     batch_ = batch_group_->dropped.exchange(0, std::memory_order_acq_rel);
     return true;
   }
 
   Chunked<Group, 64> groups_;
   std::size_t prepared_ = 0;  // slots
+  // The list as it once was. It is finished first, lest new garbage keep a budget from the old.
+  Group* in_turn_ = nullptr;
   Group* batch_group_ = nullptr;
   std::uint64_t batch_ = 0;  // dropped bits that the collector has taken and not yet reached
 
