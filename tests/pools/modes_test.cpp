@@ -20,7 +20,10 @@ class Modes : public Sandbox {
   }
 };
 
-TEST_F(Modes, GiveTheSameHandlesAndOrder) { EXPECT_THAT(trace("unseeded"), HasSubstr("visited")); }
+TEST_F(Modes, GiveTheSameHandlesAndOrder) {
+  EXPECT_THAT(trace("unseeded"), HasSubstr("visited"));
+  EXPECT_THAT(trace("other_containers"), HasSubstr("loaded"));
+}
 
 TEST_F(Modes, SeededPoolsAgreeWhateverTheProcessHasDone) {
   const std::string alone = trace("seeded 0");
@@ -31,9 +34,13 @@ TEST_F(Modes, SeededPoolsAgreeWhateverTheProcessHasDone) {
 TEST_F(Modes, GlobalPoolsWorkBeforeMainAndDieAfterIt) {
   EXPECT_EQ(trace("globals"),
             "main sees early, growing and early, fixed\n"
+            "destructed early, concurrent\n"
+            "destructed early, shared\n"
+            "destructed early, columns\n"
+            "destructed early, dense\n"
             "destructed early, fixed\n"
             "destructed early, growing\n"
-            "after the pool: not found\n");
+            "after the pools: not found\n");
 }
 
 TEST_F(Modes, ExitUnderALeaseIsNoViolation) {

@@ -1,28 +1,21 @@
-// What pools do with plain objects. Built in both modes.
+// What is particular to Pool and FixedPool.
 #include "tenure/pool.hpp"
 
-#include <gmock/gmock.h>
 #include <sys/resource.h>
 
 #include <algorithm>
-#include <numeric>
+#include <mutex>
 #include <set>
-#include <thread>
 
-namespace tenure {
+#include "fixture.hpp"
+
+namespace tenure::test {
 namespace {
-
-using testing::ElementsAre;
-
-constexpr bool kDebug = TENURE_TRACKING != 0;
 
 struct Texture {
   int width;
   int height;
 };
-
-// Four slots of three generations.
-using Tiny = BasicHandle<int, 2, 2>;
 
 template <class P>
 auto fill(P& pool, int count) {
@@ -38,17 +31,12 @@ std::vector<int> values(const Range& range) {
   return seen;
 }
 
-// With debug off the message is one line.
-std::string stop_message(const std::string& kind, const std::string& pool) {
-  return "^tenure: ERROR: " + kind + " in pool \"" + pool + "\"" + (kDebug ? "\n" : "[^\n]*\n$");
-}
-
 template <class P>
 constexpr bool kHasGet = requires(P pool) {
   pool.get({});
 };
 static_assert(kHasGet<FixedPool<int>> && !kHasGet<Pool<int>>);
-static_assert(kDebug || (sizeof(Lease<int>) == sizeof(int*) && std::is_empty_v<Site>));
+static_assert(TENURE_TRACKING || (sizeof(Lease<int>) == sizeof(int*) && std::is_empty_v<Site>));
 static_assert(!std::is_copy_constructible_v<Lease<int>> &&
               !std::is_copy_constructible_v<Pool<int>>);
 static_assert(std::is_nothrow_move_constructible_v<Pool<int>>);
@@ -75,14 +63,6 @@ TEST(Create, PrefersAConstructorToAList) {
   EXPECT_THAT(*pool.get(pool.create({3, 7})), ElementsAre(3, 7));
 }
 
-TEST(Create, KeepsObjectsThroughGrowth) {
-  Pool<int> pool{"numbers"};
-  EXPECT_EQ(pool.capacity(), 0U);
-  const auto handles = fill(pool, 1000);
-  EXPECT_EQ(pool.size(), 1000U);
-  for (std::size_t i = 0; i < handles.size(); ++i) EXPECT_EQ(*pool.lease(handles[i]), i);
-}
-
 TEST(Lookup, FindsOnlyLiveObjects) {
   FixedPool<int> pool{"numbers", 1};
   const auto dead = pool.create(1);
@@ -105,22 +85,6 @@ TEST(Lookup, FindsOnlyLiveObjects) {
   static_assert(std::is_same_v<decltype(pool.peek(live)), Lease<const int>>);
 }
 
-TEST(Lookup, AcceptsNoBitsButThoseOfLiveHandles) {
-  using Spare = BasicHandle<int, 7, 4>;  // with five bits that mean nothing
-  Pool<int, Spare> pool{"numbers"};
-  const auto is_found = [&](unsigned bits) {
-    return static_cast<bool>(pool.try_lease(Spare::from_bits(static_cast<std::uint16_t>(bits))));
-  };
-  EXPECT_FALSE(is_found(1));
-  for (int i = 0; i < 20; ++i) pool.destroy(pool.create());
-  const auto handles = fill(pool, 70);
-  pool.destroy(handles[3]);
-  pool.destroy_later(handles[4]);
-  std::size_t found = 0;
-  for (unsigned bits = 0; bits < 1U << 16; ++bits) found += is_found(bits) ? 1 : 0;
-  EXPECT_EQ(found, 68U);
-}
-
 TEST(Lookup, NoGenerationMatchesTheStateOfADeadSlot) {
   Pool<int> pool{"numbers"};
   const auto handles = fill(pool, 3);
@@ -133,31 +97,6 @@ TEST(Lookup, NoGenerationMatchesTheStateOfADeadSlot) {
     }
   }
   EXPECT_FALSE(pool.contains(Handle<int>::from_bits(~std::uint64_t{0})));
-}
-
-TEST(Lookup, LeaseOfAHandleThatIsNotLiveStops) {
-  Pool<int> pool{"numbers"};
-  const auto handle = pool.create();
-  pool.destroy(handle);
-  EXPECT_DEATH(pool.lease(handle), stop_message("stale-handle", "numbers"));
-  EXPECT_DEATH(pool.lease({}), stop_message("null-handle", "numbers"));
-  EXPECT_DEATH(pool.lease(Pool<int>{"other"}.create()), stop_message("foreign-handle", "numbers"));
-}
-
-TEST(Destroy, IsQuietForNullAndNotForADeadHandle) {
-  Pool<int> pool{"numbers"};
-  EXPECT_FALSE(pool.destroy({}));
-  EXPECT_FALSE(pool.destroy_later({}));
-  const auto handle = pool.create();
-  pool.destroy(handle);
-  const auto next = pool.create();
-  if (kDebug) {
-    EXPECT_DEATH(pool.destroy(handle), stop_message("double-destroy", "numbers"));
-  } else {
-    EXPECT_FALSE(pool.destroy(handle));
-    EXPECT_FALSE(pool.destroy_later(handle));
-  }
-  EXPECT_TRUE(pool.contains(next));
 }
 
 TEST(Lease, MovesAndEnds) {
@@ -175,20 +114,6 @@ TEST(Lease, MovesAndEnds) {
   EXPECT_TRUE(pool.destroy(handles[1]));
 }
 
-TEST(Generations, NoHandleIsIssuedTwiceAndNoneIsNull) {
-  for (std::uint64_t seed = 0; seed < 16; ++seed) {
-    Pool<int, Tiny> pool{"tiny", {.seed = seed}};
-    std::set<Tiny> issued{Tiny{}};
-    while (const Tiny handle = pool.try_create()) {
-      ASSERT_FALSE(std::ranges::any_of(issued, [&](Tiny old) { return pool.contains(old); }));
-      issued.insert(handle);
-      pool.destroy(handle);
-    }
-    EXPECT_EQ(issued.size(), 1U + 4 * 3);
-    EXPECT_EQ(pool.stats().retired, 4U);
-  }
-}
-
 TEST(Generations, AGrowablePoolReplacesRetiredSlotsEvenAtItsMaxSize) {
   Pool<int, Handle32<int>> pool{"numbers", {.max_size = 1}};
   const auto first = pool.create();
@@ -199,15 +124,6 @@ TEST(Generations, AGrowablePoolReplacesRetiredSlotsEvenAtItsMaxSize) {
     pool.destroy(handle);
   }
   EXPECT_EQ(pool.stats().retired, 3U);
-}
-
-TEST(Generations, ClearKillsEveryHandleForGood) {
-  Pool<int> pool{"numbers"};
-  const auto before = fill(pool, 100);
-  pool.clear();
-  EXPECT_TRUE(pool.empty());
-  fill(pool, 100);
-  EXPECT_TRUE(std::ranges::none_of(before, [&](auto handle) { return pool.contains(handle); }));
 }
 
 TEST(Generations, PoolsOfOneNameRejectEachOthersHandles) {
@@ -230,44 +146,21 @@ TEST(Generations, FollowNameAndSeedAndNothingElse) {
   EXPECT_EQ(fill(growing, 300), fill(fixed, 300));
 }
 
-TEST(Limits, AFullPoolRefuses) {
-  FixedPool<int> fixed{"fixed", 3};
-  Pool<int> capped{"capped", {.max_size = 3}};
-  const auto handles = fill(fixed, 3);
-  fill(capped, 3);
-  EXPECT_FALSE(fixed.try_create());
-  EXPECT_FALSE(capped.try_create(1));
+TEST(Limits, AFixedPoolHoldsItsCapacityAndNoMore) {
+  FixedPool<int> pool{"fixed", 3};
+  const auto handles = fill(pool, 3);
+  EXPECT_FALSE(pool.try_create());
   EXPECT_FALSE((FixedPool<int>{"none", 0}.try_create()));
-  EXPECT_DEATH(fixed.create(), stop_message("pool-exhausted", "fixed"));
-  EXPECT_DEATH(capped.create(), stop_message("pool-exhausted", "capped"));
-  fixed.destroy(handles[1]);
-  EXPECT_TRUE(fixed.try_create());
-}
-
-TEST(Limits, TheIndexNeverOverflowsIntoTheGeneration) {
-  Pool<int, Tiny> pool{"tiny"};
-  pool.reserve(100);
-  fill(pool, 4);
-  EXPECT_FALSE(pool.try_create());
-  EXPECT_DEATH(pool.create(), stop_message("pool-exhausted", "tiny"));
-  EXPECT_EQ((FixedPool<int, Tiny>{"tiny", 100}.capacity()), 4U);
-}
-
-TEST(Limits, MaxSizeCountsOnlyLiveObjects) {
-  Pool<int> pool{"numbers", {.max_size = 2}};
-  pool.destroy_later(fill(pool, 2)[0]);
+  expect_stop("pool-exhausted", "fixed", [&] { pool.create(); });
+  pool.destroy(handles[1]);
   EXPECT_TRUE(pool.try_create());
-  EXPECT_FALSE(pool.try_create());
 }
 
-TEST(Capacity, ReserveMakesRoomBesideWaitingObjects) {
-  Pool<int> pool{"numbers"};
-  for (const auto handle : fill(pool, 10)) pool.destroy_later(handle);
-  pool.reserve(100);
-  const std::size_t capacity = pool.capacity();
-  fill(pool, 100);
-  pool.reserve(1);
-  EXPECT_EQ(pool.capacity(), capacity);
+TEST(Limits, ACorruptHandleDoesNotMakeAMirrorHuge) {
+  Pool<int> pool{"mirror", {.seed = 1}};
+  const auto real = Pool<int>{"mirror", {.seed = 1}}.create();
+  EXPECT_FALSE(pool.create_at(Handle<int>::from_bits(real.bits() | 0xfffffff0ULL << 32)));
+  EXPECT_EQ(pool.capacity(), 0U);
 }
 
 TEST(Capacity, ARoomyFixedPoolTouchesLittleMemory) {
@@ -282,14 +175,6 @@ TEST(Capacity, ARoomyFixedPoolTouchesLittleMemory) {
   pool.destroy(fill(pool, 1000)[0]);
   EXPECT_EQ(*first, 7);
   EXPECT_LT(peak_kilobytes() - before, 16 << 10);
-}
-
-TEST(Stats, CountLivePeakAndWaiting) {
-  Pool<int> pool{"numbers"};
-  const auto handles = fill(pool, 5);
-  pool.destroy(handles[0]);
-  pool.destroy_later(handles[1]);
-  EXPECT_THAT(pool.stats(), testing::FieldsAre(3, 5, 0, 1));
 }
 
 TEST(Each, GoesInSlotOrderAndSkipsWhatDiedAhead) {
@@ -320,18 +205,6 @@ TEST(Each, EndsAtAClear) {
   EXPECT_EQ(visits, 1);
 }
 
-TEST(Each, TakesAnyRangeOfSlots) {
-  Pool<int> pool{"numbers"};
-  fill(pool, 130);
-  for (const std::size_t first : {0U, 1U, 63U, 64U, 65U, 129U, 130U, 999U}) {
-    for (const std::size_t last : {0U, 1U, 63U, 64U, 128U, 130U, 999U}) {
-      std::vector<int> expected(std::max(first, std::min<std::size_t>(last, 130)) - first);
-      std::iota(expected.begin(), expected.end(), static_cast<int>(first));
-      EXPECT_EQ(values(pool.each(first, last)), expected) << first << ' ' << last;
-    }
-  }
-}
-
 TEST(Handles, AreASnapshotThatAllowsCreation) {
   Pool<int> pool{"numbers"};
   EXPECT_TRUE(pool.handles().empty());
@@ -344,60 +217,124 @@ TEST(Handles, AreASnapshotThatAllowsCreation) {
   EXPECT_EQ(seen, before);
 }
 
-TEST(Move, TakesObjectsAndLeasesAlongAndLeavesAUsablePool) {
-  Pool<int> source{std::string(100, 'n')};
-  const auto handle = source.create(7);
-  Pool<int> target{"target"};
-  const auto replaced = target.create(8);
-  const auto lease = source.lease(handle);
-  Pool<int> middle = std::move(source);
-  target = std::move(middle);
-  EXPECT_EQ(target.lease(handle).get(), lease.get());
-  EXPECT_FALSE(target.contains(replaced));
-  EXPECT_DEATH(target.lease({}), stop_message("null-handle", "n{100}"));
-  EXPECT_TRUE(source.empty());  // NOLINT(bugprone-use-after-move)
-  EXPECT_NE(source.create(9), handle);
+TEST(Destructors, MayDestroyWhatClearHasKilledThoughItsSlotIsReused) {
+  FixedPool<Actor> pool{"fixed", 8};
+  int tries = 0;
+  const auto first = pool.create();
+  const Action again = [&] { tries += pool.destroy(first) ? 0 : 1; };
+  pool.create(Script{0, [&] {
+                       pool.destroy(pool.create());
+                       again();
+                       pool.create(Script{0, again});
+                     }});
+  pool.clear();
+  EXPECT_TRUE(pool.empty());
+  EXPECT_EQ(tries, 2);
 }
 
-TEST(SlotTable, GivesAChosenSlotOnceAndTheOthersInTurn) {
-  detail::SlotTable table({}, 100, {});
-  table.set_generations({.first = 1, .count = 7});
-  EXPECT_TRUE(table.claim(70, 3));
-  EXPECT_TRUE(table.claim(69, 1));
-  table.publish(70, 3);
-  EXPECT_TRUE(table.is_live(70, 3));
-  EXPECT_FALSE(table.claim(70, 4));
-  EXPECT_FALSE(table.claim(100, 1));
-  table.kill(70, 3, detail::SlotState::dying);
-  table.release(70, 3);
-  EXPECT_FALSE(table.claim(70, 3));
-  EXPECT_TRUE(table.claim(70, 5));
-
-  std::set<detail::Slot> others;
-  while (table.has_room()) EXPECT_TRUE(others.insert(table.take()).second);
-  EXPECT_EQ(others.size(), 98U);
-  EXPECT_FALSE(others.contains(69) || others.contains(70));
+TEST(Destructors, MayClearTheirPool) {
+  std::vector<int> deaths;
+  FixedPool<Actor> pool{"fixed", 8};
+  const Script clears{0, [&] { pool.clear(); }};
+  pool.create(Script{0, [&] { deaths.push_back(0); }});
+  const auto handle = pool.create(clears);
+  pool.create(clears);
+  pool.create(Script{0, [&] { deaths.push_back(3); }});
+  pool.destroy(handle);
+  EXPECT_THAT(deaths, ElementsAre(0, 3));
 }
 
-TEST(Threads, LeaseAndIterateSideBySide) {
-  constexpr std::size_t share = 250;
-  Pool<int> pool{"numbers"};
-  const auto handles = fill(pool, 4 * share);
-  std::vector<std::jthread> workers;
-  for (std::size_t first = 0; first < handles.size(); first += share) {
-    workers.emplace_back([&, first] {
-      for (int round = 0; round < 100; ++round) {
-        // NOLINTNEXTLINE(readability-qualified-auto): as many will write it
-        for (auto& [handle, value] : pool.each(first, first + share)) value += 1;
-        for (std::size_t i = first; i < first + share; ++i) *pool.lease(handles[i]) += 1;
-      }
-    });
+TEST(Destructors, OfALongChainOfOwnersDoNotRecurseInClear) {
+  std::vector<Handle<Actor>> handles(100'001);
+  std::size_t deaths = 0;
+  Pool<Actor> pool{"chain"};
+  for (std::size_t i = 0; i < 100'000; ++i) {
+    handles[i] = pool.create(Script{0, [&, i] {
+                                      pool.destroy(handles[i + 1]);
+                                      ++deaths;
+                                    }});
   }
-  workers.clear();
-  std::vector<int> expected(handles.size());
-  std::iota(expected.begin(), expected.end(), 200);
-  EXPECT_EQ(values(pool.each()), expected);
+  pool.clear();
+  EXPECT_EQ(deaths, 100'000U);
+}
+
+// Has no move constructor, so growth copies it.
+struct Fragile {
+  explicit Fragile(std::shared_ptr<int> copies) : copies_left(std::move(copies)) {}
+  Fragile(const Fragile& other) : copies_left(other.copies_left) {
+    if (--*copies_left < 0) fail();
+  }
+
+  std::shared_ptr<int> copies_left;
+};
+
+TEST(Growth, ThatThrowsLosesNothing) {
+  const auto copies_left = std::make_shared<int>(5);
+  Pool<Fragile> pool{"fragile"};
+  const auto first = pool.create(copies_left);
+  while (pool.size() < pool.capacity()) pool.create(copies_left);
+  EXPECT_THROW(pool.create(copies_left), std::runtime_error);
+  EXPECT_EQ(copies_left.use_count(), pool.size() + 1);
+  *copies_left = 1000;
+  pool.create(copies_left);
+  EXPECT_EQ(pool.lease(first)->copies_left, copies_left);
+}
+
+TEST(Growth, SurvivesDestructorsThatTakeAllTheNewRoom) {
+  struct Breeder {
+    explicit Breeder(Pool<Breeder>* owner) : pool(owner) {}
+    Breeder(const Breeder& /*other*/) {}
+    ~Breeder() {
+      if (pool != nullptr) pool->create(nullptr);
+    }
+    Pool<Breeder>* pool = nullptr;
+  };
+  const auto breed = [] {
+    Pool<Breeder> pool{"breeders"};
+    pool.reserve(4);
+    for (int i = 0; i < 4; ++i) pool.create(&pool);
+    pool.create(nullptr);
+    return pool.size() == 9 && pool.capacity() >= 9;
+  };
+#if TENURE_TRACKING
+  EXPECT_DEATH(breed(), "relocation-under-lease in pool \"breeders\"");
+#else
+  EXPECT_TRUE(breed());
+#endif
+}
+
+TEST(Types, MayBeMoveOnlyImmovableOrOverAligned) {
+  struct alignas(256) Aligned {
+    std::unique_ptr<int> number;
+  };
+  Pool<Aligned> pool{"aligned"};
+  for (int i = 0; i < 50; ++i) pool.create(std::make_unique<int>(i));
+  for (auto [handle, object] : pool.each()) {
+    EXPECT_EQ(reinterpret_cast<std::uintptr_t>(&object) % 256, 0U);
+    EXPECT_EQ(*object.number, handle.index());
+  }
+
+  FixedPool<std::mutex> mutexes{"mutexes", 1};
+  const std::unique_lock lock(*mutexes.get(mutexes.create()), std::try_to_lock);
+  EXPECT_TRUE(lock.owns_lock());
+}
+
+TEST(Types, MayBeConst) {
+  Pool<const std::string> pool{"names"};
+  for (int i = 0; i < 20; ++i) pool.create("name");
+  for (const auto& [handle, name] : pool.each()) EXPECT_EQ(name, *pool.lease(handle));
+}
+
+TEST(Types, MayHoldAPoolOfThemselves) {
+  struct Tree {
+    Pool<Tree> branches{"branches"};
+  };
+  Tree root;
+  const auto branch = root.branches.create();
+  const auto twig = root.branches.lease(branch)->branches.create();
+  root.branches.reserve(100);
+  EXPECT_TRUE(root.branches.lease(branch)->branches.contains(twig));
 }
 
 }  // namespace
-}  // namespace tenure
+}  // namespace tenure::test

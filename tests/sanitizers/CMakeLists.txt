@@ -5,7 +5,7 @@ set(thread -fsanitize=thread)
 set(debug_information -gdwarf-4 -g1)
 
 tenure_test(sanitizers SOURCES sanitizers_test.cpp LINK tenure_analysis
-            DEFINE PROGRAMS="${CMAKE_CURRENT_BINARY_DIR}" BUGS="${CMAKE_CURRENT_SOURCE_DIR}/bugs.cpp")
+            DEFINE PROGRAMS="${CMAKE_CURRENT_BINARY_DIR}" SOURCE_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
 
 function(sanitized_objects name sources)
   add_library(${name} OBJECT ${sources})
@@ -30,3 +30,15 @@ endforeach()
 sanitized_program(leak_O2 none_O2_part plain_part -fsanitize=leak)
 # The linker keeps the first copy of each template, which is here the one without ASan.
 sanitized_program(address_mixed plain_part address_O0_part ${address})
+
+sanitized_objects(address_containers_part "containers.cpp;threads.cpp" -O0 ${address})
+sanitized_program(address_containers address_containers_part plain_part ${address})
+sanitized_objects(thread_debug_part threads.cpp -O0 ${thread})
+sanitized_program(thread_debug thread_debug_part plain_part ${thread})
+# With debug off no lock of the tracker's can stand in for one that is missing.
+add_executable(thread_release threads.cpp plain.cpp)
+target_compile_options(thread_release PRIVATE ${debug_information} -O1 ${thread})
+target_include_directories(thread_release PRIVATE ..)
+target_link_libraries(thread_release PRIVATE tenure::release ${thread})
+add_dependencies(sanitizers thread_release)
+set_target_properties(thread_debug_part thread_release PROPERTIES EXPORT_COMPILE_COMMANDS OFF)

@@ -108,15 +108,10 @@ PROGRAM(overflow_4) { overflow<4>(); }
 PROGRAM(overflow_12) { overflow<12>(); }
 PROGRAM(overflow_64) { overflow<64>(); }
 
-// On a thread of its own, whose registers and stack cannot keep a pointer.
-template <class Work>
-void out_of_sight(Work work) {
-  std::thread(work).join();
-}
-
+// These leak on a thread of their own, whose registers and stack cannot keep a pointer.
 PROGRAM(leaked_by_destroyed_object) {
   static auto* const immortal = new FixedMeshes{"immortal", 4};
-  out_of_sight([] {
+  on_threads(1, [](int) {
     const MeshHandle mesh = immortal->create();
     immortal->lease(mesh)->borrowed = new int[11];  // leaked_by_destroyed_object
     immortal->destroy(mesh);
@@ -125,7 +120,7 @@ PROGRAM(leaked_by_destroyed_object) {
 
 PROGRAM(leaked_by_live_object) {
   static auto* const immortal = new FixedMeshes{"immortal", 4};
-  out_of_sight([] {
+  on_threads(1, [](int) {
     const MeshHandle mesh = immortal->create();
     immortal->lease(mesh)->borrowed = new int[11];  // leaked_by_live_object
     immortal->get(mesh)->borrowed = nullptr;

@@ -12,7 +12,6 @@
 #include "tenure/timeline.hpp"
 
 // NOLINTBEGIN: the sanitizers' names
-extern "C" int __lsan_do_recoverable_leak_check() __attribute__((weak));
 extern "C" void __asan_poison_memory_region(const volatile void*, std::size_t)
     __attribute__((weak));
 // A program may have its own.
@@ -20,18 +19,6 @@ extern "C" const char* __lsan_default_options() { return "max_leaks=10"; }
 // NOLINTEND
 
 namespace {
-
-template <class Work>
-void on_threads(int count, Work work) {
-  std::vector<std::thread> threads;
-  while (count-- > 0) threads.emplace_back(work, count);
-  for (std::thread& thread : threads) thread.join();
-}
-
-void require_no_leaks() {
-  scrub_stack();
-  REQUIRE(__lsan_do_recoverable_leak_check == nullptr || __lsan_do_recoverable_leak_check() == 0);
-}
 
 template <class Pool>
 void fill(Pool& pool) {

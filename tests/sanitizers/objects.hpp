@@ -3,6 +3,8 @@
 
 #include <cstddef>
 #include <memory>
+#include <thread>
+#include <vector>
 
 #include "tenure/pool.hpp"
 
@@ -24,8 +26,15 @@ struct Bytes {
 // Memory that does not come from malloc. All of it is written to when it is given back.
 tenure::Allocator mapped_memory();
 
-// Overwrites the pointers that finished calls have left on the stack, where they would hide a leak.
-void scrub_stack();
+template <class Work>
+void on_threads(int count, Work work) {
+  std::vector<std::thread> threads;
+  while (count-- > 0) threads.emplace_back(work, count);
+  for (std::thread& thread : threads) thread.join();
+}
+
+// Asks LeakSanitizer, if the program has it.
+void require_no_leaks();
 
 // These are in code that is never built with a sanitizer.
 MeshHandle plain_create(Meshes& meshes);

@@ -4,6 +4,9 @@
 #include "objects.hpp"
 #include "support/programs.hpp"
 
+// NOLINTNEXTLINE: the sanitizers' name
+extern "C" int __lsan_do_recoverable_leak_check() __attribute__((weak));
+
 tenure::Allocator mapped_memory() {
   return {[](void*, std::size_t bytes, std::size_t) {
             return mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -14,9 +17,15 @@ tenure::Allocator mapped_memory() {
           }};
 }
 
-void scrub_stack() {
+// Overwrites the pointers that finished calls have left on the stack, where they would hide a leak.
+static void scrub_stack() {
   char room[1 << 16];
   explicit_bzero(room, sizeof room);
+}
+
+void require_no_leaks() {
+  scrub_stack();
+  REQUIRE(__lsan_do_recoverable_leak_check == nullptr || __lsan_do_recoverable_leak_check() == 0);
 }
 
 MeshHandle plain_create(Meshes& meshes) { return meshes.create(); }

@@ -12,9 +12,10 @@ using testing::ContainsRegex;
 using testing::HasSubstr;
 using testing::Not;
 
-// A line of a report that has this label and names the marked line of bugs.cpp.
-auto names(const std::string& label, const std::string& marker) {
-  return ContainsRegex(label + "[^\n]*" + marked_place(BUGS, marker) + "[^0-9]");
+// A line of a report that has this label and names the marked line of a source file.
+auto names(const std::string& label, const std::string& marker,
+           const std::string& file = "bugs.cpp") {
+  return ContainsRegex(label + "[^\n]*" + marked_place(SOURCE_DIR "/" + file, marker) + "[^0-9]");
 }
 
 // The parameter is the build.
@@ -27,13 +28,17 @@ class Programs : public Sandbox, public testing::WithParamInterface<std::string>
 
   Ending ending() const { return capture::read(path("run.tenure")).ending; }
 
+  void expect_silent(const std::string& program, const std::string& tool = "") const {
+    const Outcome outcome = launch(program, tool);
+    EXPECT_EQ(outcome.status, 0) << program;
+    EXPECT_EQ(outcome.err, "") << program;
+  }
+
   void expect_silence(const std::string& tool = "") const {
     for (const char* program : {"pool_never_destroyed", "leak_check_in_mid_run",
                                 "memory_given_back", "threads_lease_one_object", "nested_leases",
                                 "mixed_with_plain_code", "object_poisons_itself", "busy_threads"}) {
-      const Outcome outcome = launch(program, tool);
-      EXPECT_EQ(outcome.status, 0) << program;
-      EXPECT_EQ(outcome.err, "") << program;
+      expect_silent(program, tool);
       EXPECT_EQ(ending(), Ending::exit) << program;
     }
     // LeakSanitizer remarks on any thread that a child has lost, without calling it an error.
@@ -177,6 +182,79 @@ TEST_P(Address, TheProgramKeepsItsOwnDeathCallback) {
   EXPECT_THAT(launch("own_death_callback", "ASAN_OPTIONS=symbolize=0").err,
               HasSubstr("last words"));
   EXPECT_EQ(ending(), Ending::crash);
+}
+
+RUN_ON(Stress, "thread_debug", "thread_release", "address_containers");
+
+TEST_P(Stress, ConcurrentPoolIsClean) {
+  for (const char* program : {"concurrent_churn", "lookups_during_flush"}) {
+    expect_silent(program, "TSAN_OPTIONS=atexit_sleep_ms=0");
+  }
+}
+
+TEST_P(Stress, RefsAreClean) {
+  for (const char* program :
+       {"refs_while_the_pool_grows_and_collects", "refs_while_the_pool_destroys_and_dies",
+        "threads_revive_one_object"}) {
+    expect_silent(program, "TSAN_OPTIONS=atexit_sleep_ms=0");
+  }
+}
+
+class Containers : public Programs {
+ protected:
+  static auto says(const std::string& label, const std::string& marker) {
+    return names(label, marker, "containers.cpp");
+  }
+
+  // Checks that ASan stops at the guilty line, and that tenure knows the pool.
+  std::string fault(const std::string& program, const std::string& pool) const {
+    const Outcome outcome = launch(program);
+    EXPECT_THAT(outcome.err, HasSubstr("ERROR: AddressSanitizer: use-after-poison")) << program;
+    EXPECT_THAT(outcome.err, says("#0 ", "poke")) << program;
+    EXPECT_THAT(outcome.err, HasSubstr("is in pool \"" + pool + "\"")) << program;
+    return outcome.err;
+  }
+};
+INSTANTIATE_TEST_SUITE_P(, Containers, testing::Values("address_containers"),
+                         [](const auto& build) { return build.param; });
+
+TEST_P(Containers, AreSilentOnCorrectUse) {
+  for (const char* program :
+       {"containers_own_memory", "neighbours_in_columns", "mirrors_and_saves"}) {
+    expect_silent(program);
+  }
+}
+
+TEST_P(Containers, PointerKeptPastItsLease) {
+  for (const std::string where : {"dense", "shared", "concurrent", "rows 1", "rows 4", "rows 12"}) {
+    const std::string pool = where.substr(0, where.find(' '));
+    const std::string report = fault("past_lease " + where, pool);
+    EXPECT_THAT(report, HasSubstr("object 20, which is not leased"));
+    EXPECT_THAT(report, says("created at", pool + ": create"));
+    EXPECT_THAT(report, says("last leased at", pool + ": lease"));
+  }
+}
+
+TEST_P(Containers, PointerKeptPastASpanOrBeyondIt) {
+  EXPECT_THAT(fault("past_span", "rows"), says("last leased at", "span"));
+  EXPECT_THAT(fault("beyond_span", "dense"), HasSubstr("object 10,"));
+  EXPECT_THAT(fault("beyond_array", "dense"), HasSubstr("No object is there"));
+}
+
+TEST_P(Containers, PointerKeptWhileItsObjectMoves) {
+  for (const std::string column : {"1", "4", "12"}) {
+    EXPECT_THAT(fault("past_move " + column, "rows"), HasSubstr("No object is there"));
+  }
+}
+
+TEST_P(Containers, PointerFromGetIsGoodUntilTheObjectIsDestructed) {
+  EXPECT_THAT(fault("past_collection", "shared"), says("destroyed at", "collect"));
+  EXPECT_THAT(fault("past_concurrent_flush", "concurrent"), says("destroyed at", "request"));
+}
+
+TEST_P(Containers, RealLeaksAreStillReported) {
+  EXPECT_THAT(launch("leaked_in_each_container").err,
+              HasSubstr("176 byte(s) leaked in 4 allocation(s)"));
 }
 
 }  // namespace

@@ -5,7 +5,10 @@
 #include <thread>
 
 #include "support/programs.hpp"
+#include "tenure/concurrent_pool.hpp"
+#include "tenure/dense_pool.hpp"
 #include "tenure/pool.hpp"
+#include "tenure/shared_pool.hpp"
 
 namespace {
 
@@ -226,6 +229,57 @@ PROGRAM(write_after_destroy) {
   *escaped = 0;
   enemies.create();  // write: reuse
   show("size", enemies.size());
+}
+
+PROGRAM(unconstructed_handle) {
+  const Handle handle = enemies.allocate();  // unconstructed: allocate
+  enemies.lease(handle);                     // unconstructed: lease
+}
+
+PROGRAM(packed_pool_moves_under_lease) {
+  tenure::DensePool<int> packed{"packed"};
+  const auto first = packed.create(1);
+  packed.create(2);
+  {
+    const auto span = packed.span();         // packed: span
+    show("destroy", packed.destroy(first));  // packed: destroy
+    show("contains", packed.contains(first));
+    packed.sort([](int a, int b) { return a > b; });  // packed: sort
+    show("flush", packed.flush());                    // packed: flush
+    show("front", span[0]);
+  }
+  show("flush", packed.flush());
+  show("front", packed.span()[0]);
+}
+
+PROGRAM(flush_under_lease) {
+  tenure::ConcurrentPool<int> jobs{"jobs", 4};
+  const auto job = jobs.create();  // flush: create
+  tenure::Lease<int> lease;
+  std::thread([&] {
+    lease = jobs.lease(job);  // flush: lease
+    jobs.destroy_later(job);  // flush: request
+  }).join();
+  show("flush", jobs.flush());  // flush: flush
+  lease.reset();
+  show("flush", jobs.flush());
+}
+
+PROGRAM(empty_ref) {
+  tenure::SharedPool<Enemy> shared{"shared"};
+  tenure::Ref<Enemy> ref = shared.create();  // ref: create
+  const std::string_view how = arguments[0];
+  if (how == "reset") ref.reset();
+  if (how == "destroyed") shared.destroy(ref.handle());  // ref: destroy
+  if (how == "orphaned") shared = {};
+  ref->health = 0;  // ref: use
+}
+
+PROGRAM(collected) {
+  tenure::SharedPool<Enemy> shared{"shared"};
+  const Handle weak = shared.create().handle();  // collected: create
+  shared.collect();                              // collected: collect
+  shared.lease(weak);
 }
 
 }  // namespace

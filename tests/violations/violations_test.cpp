@@ -204,6 +204,52 @@ TEST_P(Faults, WriteAfterDestroy) {
   going_on("write_after_destroy", 0, "size=1 ", 1);
 }
 
+TEST_P(Faults, UnconstructedHandle) {
+  const std::string text = message("unconstructed_handle", "unconstructed-handle");
+  EXPECT_THAT(text, names("lease called at", "unconstructed: lease"));
+  EXPECT_THAT(text, names("allocated at", "unconstructed: allocate"));
+  going_on("unconstructed_handle", kAborted, "", 1);
+}
+
+TEST_P(Faults, APackedPoolMovesNothingUnderALease) {
+  const std::string fault = "packed_pool_moves_under_lease";
+  const std::string text = message(fault, "relocation-under-lease", "packed");
+  EXPECT_THAT(text, names("destroy called at", "packed: destroy"));
+  EXPECT_THAT(text, names("span opened at", "packed: span"));
+  EXPECT_THAT(text, HasSubstr("destroy_later() moves nothing"));
+  EXPECT_THAT(
+      going_on(fault, 0, "destroy=1 contains=0 flush=0 front=1 flush=1 front=2 ", 3),
+      AllOf(names("sort called at", "packed: sort"), names("flush called at", "packed: flush")));
+}
+
+TEST_P(Faults, AFlushUnderALeaseNamesTheRequestToo) {
+  const std::string text = message("flush_under_lease", "destroy-under-lease", "jobs");
+  EXPECT_THAT(text, names("flush called at", "flush: flush"));
+  EXPECT_THAT(text, names("lease opened at", "flush: lease"));
+  EXPECT_THAT(text, names("created at", "flush: create"));
+  EXPECT_THAT(text, names("destroyed at", "flush: request"));
+  going_on("flush_under_lease", 0, "flush=0 flush=1 ", 1);
+}
+
+TEST_P(Faults, AnEmptyRef) {
+  const std::string destroyed = message("empty_ref destroyed", "stale-handle", "shared");
+  EXPECT_THAT(destroyed, names("created at", "ref: create"));
+  EXPECT_THAT(destroyed, names("destroyed at", "ref: destroy"));
+  const std::string orphaned = message("empty_ref orphaned", "stale-handle", "shared");
+  EXPECT_THAT(orphaned, HasSubstr("its pool is gone"));
+  for (const std::string& text :
+       {destroyed, orphaned, message("empty_ref reset", "null-handle", "")}) {
+    EXPECT_THAT(text, ContainsRegex(place("ref: use")));
+  }
+  going_on("empty_ref reset", kAborted, "", 1);
+}
+
+TEST_P(Faults, AWeakHandleToACollectedObject) {
+  const std::string text = message("collected", "stale-handle", "shared");
+  EXPECT_THAT(text, names("created at", "collected: create"));
+  EXPECT_THAT(text, names("destroyed at", "collected: collect"));
+}
+
 TEST_P(Faults, AreSavedInTheCapture) {
   commit("double_destroy", "halt_on_error=0:capture=on.tenure");
   commit("null_handle", "capture=halted.tenure");

@@ -1,6 +1,9 @@
 #pragma once
 
+#include "tenure/concurrent_pool.hpp"
+#include "tenure/dense_pool.hpp"
 #include "tenure/pool.hpp"
+#include "tenure/shared_pool.hpp"
 
 // Says when it is destructed. Moved-from objects are silent.
 struct Loud {
@@ -15,3 +18,7 @@ struct Loud {
 
 extern tenure::Pool<Loud> growing;
 extern tenure::FixedPool<Loud> fixed;
+extern tenure::DensePool<Loud> dense;
+extern tenure::ColumnPool<Loud, Loud, int> columns;
+extern tenure::SharedPool<Loud> shared;
+extern tenure::ConcurrentPool<Loud> concurrent;
