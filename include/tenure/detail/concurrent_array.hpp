@@ -174,13 +174,15 @@ class ConcurrentArray : public SlotArray<T, false> {
     return found;
   }
 
+  // By clear(), whose destructors may create.
+  void kill(Slot /*slot*/) { --lanes()->admitted; }
+
   template <class Accept>
   void settle(SlotTable& slots, Accept accept) {
     Lanes* all = lanes();
     if (all == nullptr) return;
     const std::lock_guard lock(all->table_lock);
     all->account(slots);
-    all->admitted = slots.counts().live;
     all->hand_in(accept);
   }
 

@@ -24,10 +24,11 @@ class PackedColumns<Rows, std::index_sequence<I...>, Columns...> : public BasicL
   enum Count : std::uint32_t {};
   // It stays where it is when the pool is moved, as a running each() needs.
   struct Tally {
-    TENURE_INLINE std::uint64_t both() const { return std::uint64_t{gaps} << 32 | size; }
+    TENURE_INLINE std::uint64_t both() const { return std::uint64_t{gaps} << 32 | deaths; }
 
-    Count size;
-    Count gaps;  // places whose object is not live
+    Count deaths;  // ever; it may wrap
+    Count gaps;    // places whose object is not live
+    alignas(8) Count size;
   };
   static constexpr Tally kEmpty = {};
 
@@ -58,20 +59,22 @@ class PackedColumns<Rows, std::index_sequence<I...>, Columns...> : public BasicL
           owners_(layout.owners()),
           tally_(layout.tally_),
           place_(first - 1),
-          size_(tally_->size),
-          end_(smaller(last, size_)),
-          untouched_(size_) {}
+          deaths_(tally_->deaths),
+          end_(smaller(last, tally_->size)),
+          untouched_(deaths_) {}
 
     // While the array is untouched this is one comparison, with a bound that is worked out once.
     TENURE_INLINE bool next() {
       if (++place_ < (end_ & (0 - std::size_t{tally_->both() == untouched_}))) [[likely]] {
         return true;
       }
-      // If the array has shrunk, another object has taken the place of the one that was visited.
-      if (tally_->size < size_) --place_;
-      size_ = tally_->size;
-      while (place_ < size_ && place_ < end_ && owners_[place_].generation == 0) ++place_;
-      return place_ < size_ && place_ < end_;
+      // If the object that was visited has died, another has taken its place. The size would not
+      // tell, as construct() may have added one since.
+      if (tally_->deaths != deaths_) --place_;
+      deaths_ = tally_->deaths;
+      const std::size_t end = smaller(end_, tally_->size);
+      while (place_ < end && owners_[place_].generation == 0) ++place_;
+      return place_ < end;
     }
     TENURE_INLINE Slot slot() const { return owners_[place_].slot; }
     TENURE_INLINE Entry entry() const {
@@ -88,9 +91,9 @@ class PackedColumns<Rows, std::index_sequence<I...>, Columns...> : public BasicL
     const Tenant* owners_ = nullptr;
     const Tally* tally_ = nullptr;
     std::size_t place_ = 0;
-    std::size_t size_ = 0;
+    std::uint32_t deaths_ = 0;
     std::size_t end_ = 0;
-    std::uint64_t untouched_ = 0;  // the tally with this size and no gaps
+    std::uint64_t untouched_ = 0;  // the tally with no further deaths and no gaps
   };
 
   constexpr PackedColumns() = default;
@@ -98,7 +101,8 @@ class PackedColumns<Rows, std::index_sequence<I...>, Columns...> : public BasicL
   PackedColumns(std::size_t slots, std::size_t places, const Allocator& allocator) {
     const std::size_t line = allocator.allocate == nullptr ? 64 : 8;
     if (places == 0 || !(places_ = Block::of<Place>(allocator, slots)) ||
-        !(owners_ = Block::of<Tenant>(allocator, std::uint64_t{places} + 1)) ||
+        !(owners_ = Block::of<Tenant>(allocator,
+                                      std::uint64_t{places} + sizeof(Tally) / sizeof(Tenant))) ||
         !((columns_[I] =
                Block(allocator, padded(places), sizeof(Columns), larger(alignof(Columns), line))) &&
           ...)) {
@@ -160,7 +164,10 @@ class PackedColumns<Rows, std::index_sequence<I...>, Columns...> : public BasicL
     owners()[place_of(slot)].generation = 0;
     tally_->gaps = Count{tally_->gaps + 1};
   }
-  TENURE_INLINE void destruct(Slot slot) { destruct_row(place_of(slot)); }
+  TENURE_INLINE void destruct(Slot slot) {
+    tally_->deaths = Count{tally_->deaths + 1};
+    destruct_row(place_of(slot));
+  }
 
   // There is no way back from a move that throws here. The loop goes round again only if the
   // destructor of what the move left behind creates an object.
@@ -197,7 +204,7 @@ class PackedColumns<Rows, std::index_sequence<I...>, Columns...> : public BasicL
     if constexpr ((std::is_trivially_copyable_v<Columns> && ...)) {
       if (order == nullptr) {
         (std::memcpy(columns_[I].data(), from.columns_[I].data(), count * sizeof(Columns)), ...);
-        std::memcpy(tally_, from.tally_, (count + 1) * sizeof(Tenant));
+        std::memcpy(tally_, from.tally_, sizeof(Tally) + count * sizeof(Tenant));
         const std::size_t used = smaller(slots.used(), smaller(slots_, from.slots_));
         std::memcpy(places_.data(), from.places_.data(), used * sizeof(Place));
         return;

@@ -173,8 +173,9 @@ class SlotTable {
   bool is_reserved(std::uint64_t index, std::uint64_t generation) const {
     return is(index, generation, SlotState::reserved);
   }
+  // The slots that threads have set aside look the same, but were never promised.
   bool is_building(std::uint64_t index, std::uint64_t generation) const {
-    return generation != 0 && is(index, generation, SlotState::vacant) &&
+    return counts_.promised != 0 && generation != 0 && is(index, generation, SlotState::vacant) &&
            !is_free(static_cast<Slot>(index));
   }
 
