@@ -2,11 +2,6 @@
 set(LIB_FUZZING_ENGINE "$ENV{LIB_FUZZING_ENGINE}" CACHE STRING
     "What to link the fuzz targets with, such as -fsanitize=fuzzer; without it they only replay")
 
-find_package(ZLIB REQUIRED)
-if(NOT TARGET absl::strings)
-  find_package(absl CONFIG REQUIRED)
-endif()
-
 if(LIB_FUZZING_ENGINE)
   set(engine ${LIB_FUZZING_ENGINE})
 else()
@@ -28,10 +23,12 @@ function(tenure_fuzzer name)
   add_test(NAME fuzz.replay.${name} COMMAND fuzz_${name} ${corpus})
 endfunction()
 
-set(model model/audit.cpp model/callbacks.cpp model/last_words.cpp model/memory.cpp model/model.cpp
-          model/operations.cpp model/shadow.cpp model/subjects.cpp)
+set(model access audit callbacks creating destroying last_words memory model refs shadow storage
+          subjects)
+list(TRANSFORM model REPLACE .+ model/\\0.cpp)
 tenure_fuzzer(debug SOURCES ${model} LINK tenure::debug)
 tenure_fuzzer(release SOURCES ${model})
+tenure_fuzzer(load SOURCES load.cpp LINK tenure::debug)
 
 tenure_fuzzer(capture SOURCES capture.cpp LINK tenure_report ZLIB::ZLIB)
 

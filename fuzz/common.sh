@@ -2,7 +2,7 @@
 # What the scripts beside this one share. They run from the top of a source tree.
 
 # shellcheck disable=SC2034
-targets=(debug release capture options arena foreign)
+targets=(debug release load capture options arena foreign)
 # Tracing comparisons costs more than it gives where there are no magic numbers to guess.
 flags='-O1 -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all'
 flags+=' -fno-sanitize-coverage=trace-cmp -DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION'
@@ -22,7 +22,7 @@ build() {
 # the search at exit remains. With so many rare features, the entropic schedule takes half the time.
 options_of() {
   case $1 in
-  capture) echo -max_len=8192 ;;
+  capture) echo -max_len=12288 ;;
   options) echo -max_len=256 ;;
   *) echo -max_len=192 -len_control=0 -detect_leaks=0 -entropic=0 ;;
   esac

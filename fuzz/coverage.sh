@@ -1,22 +1,22 @@
 #!/usr/bin/env bash
-# Which lines of the pools and the slot table the corpus of the two model targets reaches.
+# Which lines of the containers and the slot table the corpora of their three targets reach.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 # shellcheck source=/dev/null
 source fuzz/common.sh
 
 out=build/coverage
-flags='-fprofile-instr-generate -fcoverage-mapping' build $out debug release
-for target in debug release; do
+flags='-fprofile-instr-generate -fcoverage-mapping' build $out debug release load
+for target in debug release load; do
   mkdir -p "build/fuzz/corpus/$target"
   LLVM_PROFILE_FILE=$out/$target.raw "$out/fuzz/fuzz_$target" -runs=0 -verbosity=0 \
     "build/fuzz/corpus/$target" "fuzz/corpus/$target"
   llvm-profdata merge "$out/$target.raw" -o "$out/$target.profile"
   llvm-cov export -format=lcov -instr-profile="$out/$target.profile" "$out/fuzz/fuzz_$target" \
-    include/tenure/{handle,lease,pool}.hpp include/tenure/detail >"$out/$target.lcov"
+    include/tenure/{archive,handle,handle_map,lease,*pool,ref,save}.hpp include/tenure/detail >"$out/$target.lcov"
 done
 
-# A line counts if either mode reaches it.
+# A line counts if any of them reaches it.
 awk -F '[:,]' '
   /^SF:/ { file = $2; sub(/.*include\/tenure\//, "", file) }
   /^DA:/ { hits[file, $2] += $3; if (!seen[file, $2]++) lines[file] = lines[file] " " $2 }
@@ -31,4 +31,4 @@ awk -F '[:,]' '
     close("sort")
     printf "%d of %d lines: %.1f%%\n", all_reached, all, 100 * all_reached / all
     exit all_reached < 0.95 * all
-  }' $out/{debug,release}.lcov
+  }' $out/{debug,release,load}.lcov

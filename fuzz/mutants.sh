@@ -1,66 +1,98 @@
 # shellcheck shell=bash
 # The bugs that mutate.sh plants: a name, the target to find it with, a file, a text in it, and what
-# replaces that text's first occurrence.
+# replaces that text's first occurrence. BUG is true while that bug is switched on.
 
-table=include/tenure/detail/slot_table.hpp
+detail=include/tenure/detail
+table=$detail/slot_table.hpp
 mutant 'no generation bump' release $table \
-  'set(slot, next,' 'set(slot, generation,'
+  'word(next, SlotState::vacant);' 'word(BUG ? generation : next, SlotState::vacant);'
 mutant 'wrap instead of retiring' release $table \
-  'next == generations_.first' 'false'
+  'next == generations_.first' '!BUG && next == generations_.first'
 mutant 'lookup reads one slot past the used ones' release $table \
-  'index < used_ &&' 'words_ != nullptr && index <= used_ &&'
+  'index < used_ && words_' 'index < used_ + (BUG && words_) && words_'
 mutant 'lookup ignores the high bits of a generation' release $table \
-  'static_cast<std::int64_t>(generation);' 'static_cast<std::int64_t>(generation & kGeneration);'
+  '<std::int64_t>(generation);' '<std::int64_t>(BUG ? generation & kGeneration : generation);'
 mutant 'growth loses the free slots' release $table \
-  'roomy_count_ = from.roomy_count_;' ''
+  'spare_ = from.spare_;' 'if (!BUG) spare_ = from.spare_;'
 mutant 'a throwing constructor leaks its slot' release $table \
-  $'} else {\n      make_spare(slot);' '} else {'
+  $'} else {\n      make_spare(slot);' '} else if (!BUG) { make_spare(slot);'
 mutant 'iteration stops after 64 slots' release $table \
-  'if (base_ >= last_) return false;' 'return false;'
+  'if (base_ >= last_)' 'if (BUG || base_ >= last_)'
 mutant 'each(first, last) ignores first' release $table \
-  ' & ~Group{0} << first % 64' ''
+  '<< first % 64' '<< (BUG ? 0 : first % 64)'
 mutant 'generation 0, and so null, is issued' release $table \
-  'generations_.count ? 1 :' 'generations_.count ? 0 :'
-mutant 'every pool starts at one generation' release include/tenure/detail/generations.hpp \
-  'static_cast<std::uint32_t>((start >> 32) * count >> 32)' '0'
-mutant 'flush misses its own fence' release include/tenure/detail/fence_queue.hpp \
-  'fence <= completed' 'fence < completed'
-mutant 'the fence heap sifts to the wrong child' release include/tenure/detail/fence_queue.hpp \
-  'heap[child + 1].precedes(heap[child])' 'false'
-mutant 'growth leaves waiting objects behind' release include/tenure/detail/slot_array.hpp \
-  '!= SlotState::vacant' '== SlotState::live'
-mutant 'a throwing copy leaks the copies before it' release include/tenure/detail/slot_array.hpp \
-  'reached = slot;' ''
+  'generations_.count ? 1 :' 'generations_.count ? !BUG :'
+mutant 'shrink_to_fit forgets generations' release $table \
+  'used_once_ = known();' 'if (!BUG) used_once_ = known();'
+mutant 'create_at revives a dead handle' release $table \
+  'rank >= owners(index)' '(BUG || rank >= owners(index))'
+mutant 'every pool starts at one generation' release $detail/generations.hpp \
+  '(start >> 32) * count' '(BUG ? 0 : start >> 32) * count'
+mutant 'flush misses its own fence' release $detail/fence_queue.hpp \
+  'fence <= completed' 'fence + BUG <= completed'
+mutant 'the fence heap sifts to the wrong child' release $detail/fence_queue.hpp \
+  'child + 1 < size_' '!BUG && child + 1 < size_'
+mutant 'growth leaves waiting objects behind' release $detail/slot_array.hpp \
+  'construct(slot, static_cast<Source' \
+  'if (!BUG || slots.state(slot) == SlotState::live) construct(slot, static_cast<Source'
+mutant 'a throwing copy leaks the copies before it' release $detail/slot_array.hpp \
+  'reached = slot;' 'if (!BUG) reached = slot;'
+mutant 'max_size forgets running constructors' release $detail/pool_memory.hpp \
+  'core_.slots.counts().promised >=' \
+  '(BUG ? core_.slots.counts().reserved : core_.slots.counts().promised) >='
+mutant 'the index overflows its bits' release $detail/pool_queries.hpp \
+  'smaller(slot_limit, kIndexLimit)' 'smaller(slot_limit, BUG ? kNoSlot : kIndexLimit)'
 
-pool=include/tenure/detail/array_pool.hpp
-mutant 'max_size forgets running constructors' release $pool \
-  'size() + core_.slots.counts().reserved >=' 'size() >='
-mutant 'the index overflows its bits' release $pool \
-  'smaller(slot_limit, kIndexLimit)' 'slot_limit'
+pool=$detail/basic_pool.hpp
 mutant 'teardown forgets waiting objects' release $pool \
-  'destruct_due(kAllFences, change) != 0' 'false'
+  'destruct_due(kAllFences, change) != 0' '!BUG && destruct_due(kAllFences, change) != 0'
 mutant 'clear keeps what destructors create' release $pool \
-  'while (!empty());' 'while (false);'
+  'while (!this->empty() ||' 'while ((!BUG && !this->empty()) ||'
 mutant 'create under a lease goes unreported' debug $pool \
-  'Change change(observer_, core_, call, site, Grows);' 'Change change(observer_, core_, call, site);'
+  'call, site, Layout::kMoves' 'call, site, !BUG && Layout::kMoves'
 mutant 'flush destructs a leased object' debug $pool \
-  'if (change.leased(entry.slot)) {' 'if (false) {'
+  'if (change.leased(entry.slot)) {' 'if (!BUG && change.leased(entry.slot)) {'
 
-mutant 'a lease count off by one' debug src/tracker/slot_memory.cpp \
-  '--exposure.holders != 0' '--exposure.holders > 1'
-mutant 'no poison after destroy' debug src/tracker/slot_memory.cpp \
-  $'fill(slot);\n  sanitizers::poison(at(slot), storage_.stride);' 'fill(slot);'
-mutant 'no poison after growth' debug src/tracker/slot_memory.cpp \
-  'poison_ahead(used_);' 'poisoned_ = used_;'
-mutant 'poison left on memory given back' debug src/tracker/slot_memory.cpp \
-  $'::forget() {\n  unguard();' '::forget() { poisoned_ = 0;'
-mutant 'each() leaves visited objects open' debug src/tracker/leases.cpp \
-  'if (entry->slot != kNoSlot) pool.memory.close(entry->slot);' ''
-mutant "leases beyond a thread's table are not found" debug src/tracker/leases.cpp \
-  'if (test(*at->second)) return true;' ''
-mutant 'a constructor does not count as a lease' debug src/tracker/changes.cpp \
-  'running = Running::constructor;' ''
-mutant 'the site of a destroy is lost' debug src/tracker/changes.cpp \
-  'site_id(*thread, *site)' '0'
-mutant "the census skips sites with one object" debug src/tracker/census.cpp \
-  'if (stack.live != 0)' 'if (stack.live > 1)'
+mutant 'a moved object keeps its old place' release $detail/packed_columns.hpp \
+  'place_of(mover.slot) = hole;' 'if (!BUG) place_of(mover.slot) = hole;'
+mutant 'each() skips the object that fills a hole' release $detail/packed_columns.hpp \
+  '--place_;' 'place_ -= !BUG;'
+mutant 'a packed pool keeps no place for allocated handles' release $detail/pool_memory.hpp \
+  'objects_.size() + core_.slots.counts().reserved' \
+  'objects_.size() + (BUG ? 0 : core_.slots.counts().reserved)'
+mutant 'a slot is reused while it has Refs' release $detail/counted_chunks.hpp \
+  'if (flag(slot, RefCounts::kHusk))' 'if (!BUG && flag(slot, RefCounts::kHusk))'
+mutant 'collect destroys a revived object' release $detail/ref_counts.hpp \
+  'left < kOne) {' 'left < kOne || BUG) { if (left == kOne) return {batch_group_->first + at, 0};'
+mutant 'destroy_later frees no room under max_size' release include/tenure/concurrent_pool.hpp \
+  $'--lanes().admitted;\n    turn' 'lanes().admitted -= !BUG; turn'
+mutant 'HandleMap answers for another owner' release include/tenure/handle_map.hpp \
+  '.key == handle &&' '.key && (BUG || cells[handle.index()].key == handle) &&'
+mutant 'a load forgets the slot freed last' release $detail/saved_slots.hpp \
+  'table.spare_ = spare_;' 'if (!BUG) table.spare_ = spare_;'
+mutant 'a load trusts the slot freed last' load $detail/saved_slots.hpp \
+  'spare_ != kNoSlot && !is_free(spare_)' '!BUG && spare_ != kNoSlot && !is_free(spare_)'
+
+tracker=src/tracker
+mutant 'a lease count off by one' debug $tracker/slot_memory.cpp \
+  '--exposure.holders != 0' '--exposure.holders > BUG'
+mutant 'no poison after destroy' debug $tracker/slot_memory.cpp \
+  'hide(place, false);' 'if (!BUG) hide(place, false);'
+mutant 'no poison after growth' debug $tracker/slot_memory.cpp \
+  'if (is_occupied(place, core))' 'if (BUG) return; if (is_occupied(place, core))'
+mutant 'poison left on memory given back' debug $tracker/guarded_array.cpp \
+  $'::detach() {\n  unpoison_all();' '::detach() { if (!BUG) unpoison_all();'
+mutant 'each() leaves visited objects open' debug $tracker/leases.cpp \
+  'if (pool->memory.poisons()) hold_open' \
+  'if (pool->memory.poisons() && !(BUG && entry->call == Call::each)) hold_open'
+mutant "leases beyond a thread's table are not found" debug $tracker/leases.cpp \
+  'if (test(*at->second))' 'if (!BUG && test(*at->second))'
+mutant 'a constructor does not count as a lease' debug $tracker/changes.cpp \
+  'running = Running::constructor;' 'if (!BUG) running = Running::constructor;'
+mutant 'a span does not hold up destroy' debug $tracker/changes.cpp \
+  'return entry.call != Call::each ||' \
+  'if (BUG && entry.call == Call::span) return false; return entry.call != Call::each ||'
+mutant 'the site of a destroy is lost' debug $tracker/changes.cpp \
+  'site_id(*thread, *site)' 'BUG ? 0 : site_id(*thread, *site)'
+mutant "the census skips sites with one object" debug $tracker/census.cpp \
+  'if (stack.live != 0)' 'if (stack.live > BUG)'

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# Plants the bugs of mutants.sh one at a time in a copy of the sources, and checks that fuzzing from
-# an empty corpus finds each in time. An argument chooses the bugs whose names contain it.
+# Plants the bugs of mutants.sh in a copy of the sources, each behind a switch so that one build
+# serves all. It switches them on one at a time, and checks that fuzzing from an empty corpus finds
+# each in time. An argument chooses the bugs whose names contain it.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 # shellcheck source=/dev/null
@@ -8,20 +9,32 @@ source fuzz/common.sh
 
 limit=60 # seconds of CPU, so that a busy machine gives the same answer
 wanted=${1-}
-planted=0 missed=0
+names=() hunters=() missed=0
 
 rm -rf build/mutate
 mkdir -p build/mutate
 cp -r CMakeLists.txt cmake examples fuzz include src tools build/mutate
 cd build/mutate
-build build debug release
 
-# fuzz TARGET SECONDS
+# mutant NAME TARGET FILE OLD NEW
+mutant() {
+  [[ $1 == *"$wanted"* ]] || return 0
+  local text
+  text=$(<"$3")
+  if [[ $text != *"$4"* ]]; then
+    echo "mutants.sh is out of date: $3 no longer has: $4" >&2
+    exit 2
+  fi
+  printf '%s\n' "${text/"$4"/"${5//BUG/(planted_bug == ${#names[@]})}"}" >"$3"
+  names+=("$1") hunters+=("$2")
+}
+
+# fuzz TARGET SECONDS BUG
 fuzz() {
   # shellcheck disable=SC2046
   (
     ulimit -t "$2"
-    "build/fuzz/fuzz_$1" $(options_of "$1") -seed=1 -exact_artifact_path=finding || true
+    PLANTED_BUG=$3 "build/fuzz/fuzz_$1" $(options_of "$1") -seed=1 -exact_artifact_path=finding || true
   ) >log 2>&1
 }
 
@@ -33,38 +46,21 @@ hunt() {
   [[ -e finding ]]
 }
 
-# mutant NAME TARGET FILE OLD NEW
-mutant() {
-  [[ $1 == *"$wanted"* ]] || return 0
-  local text unit=$3 seconds=missed cause=
-  text=$(<"$3")
-  if [[ $text != *"$4"* ]]; then
-    echo "mutants.sh is out of date: $3 no longer has: $4" >&2
-    exit 2
-  fi
-  # A header keeps its date, so that only the file that makes the pools is compiled again.
-  if [[ $3 == include/* ]]; then unit=fuzz/model/subjects.cpp; fi
-  cp -p "$3" original
-  printf '%s\n' "${text/"$4"/"$5"}" >"$3"
-  touch -r original "$3"
-  touch "$unit"
-  build build "$2" 2>log || { cat log >&2 && exit 2; }
-  planted=$((planted + 1))
-  if hunt "$2" $limit; then
-    seconds=$(awk '{printf "%.1f", $1 + $2}' seconds)
-    cause=$(sed -nE 's/.*(disproved|ERROR: [A-Za-z]*Sanitizer|runtime error|tenure: ERROR|ERROR: libFuzzer): //; T
-                     s/ (on|in pool) .*//; p; q' log)
-  else
-    missed=$((missed + 1))
-  fi
-  echo "| $1 | \`$2\` | $seconds | $cause |"
-  cp -p original "$3"
-  touch "$unit"
-}
+# shellcheck source=/dev/null
+source fuzz/mutants.sh
+if ((${#names[@]} == 0)); then
+  echo "No bug has \"$wanted\" in its name." >&2
+  exit 2
+fi
+printf '%s\n' '#include <cstdlib>' \
+  'inline const int planted_bug = std::atoi(std::getenv("PLANTED_BUG"));' >planted.hpp
+mapfile -t needed < <(printf '%s\n' "${hunters[@]}" | sort -u)
+flags+=" -w -include \"$PWD/planted.hpp\""
+build build "${needed[@]}"
 
 # Whatever the fuzzers found without a planted bug would pass for every one of them.
-for target in debug release; do
-  if hunt $target 10; then
+for target in "${needed[@]}"; do
+  if hunt "$target" 10 -1; then
     cat log >&2
     echo "fuzz_$target fails on the sources as they are" >&2
     exit 2
@@ -73,7 +69,16 @@ done
 
 echo '| planted bug | target | CPU seconds | what failed |'
 echo '|---|---|---|---|'
-# shellcheck source=/dev/null
-source fuzz/mutants.sh
-echo "Found $((planted - missed)) of $planted."
-((planted > 0 && missed == 0))
+for bug in "${!names[@]}"; do
+  seconds=missed cause=
+  if hunt "${hunters[bug]}" $limit "$bug"; then
+    seconds=$(awk '{printf "%.1f", $1 + $2}' seconds)
+    cause=$(sed -nE 's/.*(disproved|ERROR: [A-Za-z]*Sanitizer|runtime error|tenure: ERROR|ERROR: libFuzzer): //; T
+                     s/ (on|in pool) .*//; p; q' log)
+  else
+    missed=$((missed + 1))
+  fi
+  echo "| ${names[bug]} | \`${hunters[bug]}\` | $seconds | $cause |"
+done
+echo "Found $((${#names[@]} - missed)) of ${#names[@]}."
+((missed == 0))

@@ -22,14 +22,14 @@ std::size_t distinct_places(const Fault& fault) {
 
 bool is_spared_by(const Call& call, const Object* object) {
   if (object == nullptr || object->leases.empty()) return false;
-  return call.verb == Verb::flush
-             ? object->state == State::waiting && object->fence <= call.completed
-             : call.verb == Verb::clear && object->state == State::live;
+  if (call.verb == Verb::flush) {
+    return object->state == State::waiting && object->fence <= call.completed;
+  }
+  if (call.verb == Verb::collect) return object->is_pending();
+  return call.verb == Verb::clear && object->state == State::live;
 }
 
 }  // namespace
-
-using Running = Call::Running;
 
 void Model::throw_through(Call& call, const char* who) const {
   list(call.pool, ": %s throws", who);
@@ -38,75 +38,119 @@ void Model::throw_through(Call& call, const char* who) const {
 }
 
 void Model::constructing(std::size_t id) {
-  require(!calls_.empty() && calls_.back()->target == &objects_.at(id),
+  if (copies_) return void(++*copies_);
+  require(!calls_.empty() && calls_.back()->builds() && calls_.back()->target == &objects_.at(id),
           "only create() constructs an object");
   constructing(*calls_.back(), objects_[id]);
 }
 
 void Model::constructing(Call& call, Object& object) {
+  Shadow& shadow = *call.pool.shadow;
   require(!kDebug || call.due.empty(), "a violation is raised before anything changes");
-  require(!call.pool.shadow->full(), "a full pool creates nothing");
-  call.pool.shadow->enter(object, State::constructing);
+  require(has_room(call), "nothing is created where there is no room");
+  if (call.verb == Verb::create_at) {
+    call.owners_before = shadow.owners(shadow.index_of(call.handle));
+    shadow.give_slot(object, call.handle, true);
+  }
+  shadow.enter(object, State::constructing);
+  if (!call.builds()) return;
   nest(call, Running::constructor, object.temper.constructor_calls);
   if (object.temper.constructor_throws) throw_through(call, "the constructor");
 }
 
 void Model::relocating(std::size_t id) {
-  require(!calls_.empty() && calls_.back()->may_grow(), "only growth moves an object");
+  if (copies_) return void(++*copies_);
+  require(!calls_.empty() && kind_.moves, "only a change moves an object");
   Call& call = *calls_.back();
   Object& object = objects_.at(id);
-  require(object.state == State::live || object.state == State::waiting,
-          "growth moves only whole objects");
-  if (std::exchange(object.temper.copy_throws, false)) throw_through(call, "a copy constructor");
-  ++call.spare_copies;
+  const bool fills_hole = kind_.packed && (call.departed != nullptr || call.throwing);
+  require(fills_hole || call.may_replace_array(), "only growth or a hole moves an object");
+  require(object.state == State::live || object.state == State::waiting, "only whole objects move");
+  require(object.leases.empty() && object.spans == 0, "a leased object does not move");
+  call.pool.shadow->slot_of(object).address = nullptr;
+  if (!fills_hole && std::exchange(object.temper.copy_throws, false)) {
+    throw_through(call, "a copy constructor");
+  }
+  ++call.remnants;
 }
 
 void Model::destructing(std::size_t id) {
+  if (copies_) return void(--*copies_);
   require(!calls_.empty(), "only a change destructs an object");
   Call& call = *calls_.back();
   Shadow& shadow = *call.pool.shadow;
   Object& object = objects_.at(id);
   const auto run = [&](Running running) {
-    if (object.temper.destructor_calls == 0 || call.throwing) return;
-    list(call.pool, ": ~object %zu%s", id, call.may_grow() ? ", left behind by growth" : "");
+    if (object.temper.destructor_calls == 0 || call.throwing || call.parallel) return;
+    list(call.pool, ": ~object %zu%s", id, running == Running::remnant ? ", left by a move" : "");
     ++destructors_;
     nest(call, running, object.temper.destructor_calls);
     --destructors_;
   };
   require(!kDebug || call.due.empty(), "a violation is raised before anything changes");
-  if (call.may_grow()) {
-    require(call.spare_copies-- != 0, "growth destructs no more than it has made");
-    return run(Running::growth_destructor);
+  if (call.remnants != 0) {
+    --call.remnants;
+    return run(Running::remnant);
   }
 
-  if (call.sweeps() && (call.destructed == 0 || object.state == State::live)) kill_all(call);
+  finish_departure(call);
+  if (call.verb == Verb::collect) notice_collected_leases(call);
+  // A sweep has killed all again before it starts, starts over, or turns to what was waiting.
+  const bool doomed = object.state == State::doomed;
+  if (call.sweeps() &&
+      (call.destructed == 0 || object.state == State::live || (call.mid_sweep && !doomed))) {
+    kill_all(call);
+  }
+  call.mid_sweep = object.state == State::doomed;
   require(object.leases.empty(), "a leased object is not destructed");
-  require(object.state == State::live ? call.verb == Verb::destroy && call.target == &object
-          : object.state == State::doomed
-              ? call.sweeps()
-              : object.state == State::waiting &&
-                    (call.verb == Verb::teardown ||
-                     (call.verb == Verb::flush && object.fence <= call.completed)),
-          "an object is destructed once, and not before its time");
+  require(is_due(call, object), "an object is destructed once, and not before its time");
+  // A concurrent pool takes in what destructors request only once it has nothing else to do.
+  if (object.state == State::waiting && (!kind_.concurrent || call.destructed == 0)) {
+    for (const Object* other : shadow.those(State::waiting)) {
+      require(other->fence >= object.fence || other->spared || call.starved,
+              "a flush goes in the order of the fences");
+    }
+  }
   if (object.state == State::live) shadow.kill(object, State::doomed, call.site);
   shadow.enter(object, State::destructing);
   ++call.destructed;
   run(Running::destructor);
-  shadow.vacate(object);
-  if (object.temper.destructor_throws && !call.sweeps()) throw_through(call, "the destructor");
+  drop_refs_of(object);
+  shadow.enter(object, State::husk);
+  kind_.packed ? void(call.departed = &object) : shadow.release(object);
+  if (object.temper.destructor_throws && !call.sweeps() && !call.parallel) {
+    throw_through(call, "the destructor");
+  }
+}
+
+bool Model::is_due(const Call& call, const Object& object) {
+  if (call.defers) return false;
+  switch (object.state) {
+    case State::live:
+      return call.verb == Verb::collect ? object.is_pending()
+                                        : call.verb == Verb::destroy && call.target == &object;
+    case State::doomed:
+      return call.sweeps();
+    case State::waiting:
+      return call.verb == Verb::teardown ||
+             (call.verb == Verb::flush && object.fence <= call.completed);
+    default:
+      return false;
+  }
 }
 
 bool Model::refuses(std::size_t bytes) {
+  if (copies_) return false;
   require(!calls_.empty(), "only a change allocates");
   Call& call = *calls_.back();
-  // Trivial objects would not show how far a flush had got.
-  if (call.verb == Verb::flush && !kind_.has_hooks) return false;
+  // Trivial objects would not show how far a flush had got, and a teardown cannot fail. A
+  // concurrent pool cannot report on the requests that it has had no memory to take in.
+  if ((call.verb == Verb::flush && !kind_.has_hooks) || call.verb == Verb::teardown) return false;
+  if (kind_.concurrent && !call.due.empty()) return false;
   const bool due = refusal_in_ != 0 && --refusal_in_ == 0;
   if (!due && bytes <= kLargestBlock) return false;
   call.starved = true;
-  if (refusal_throws_ || (!kDebug && call.verb != Verb::try_create)) {
-    throw_through(call, "the allocator");
-  }
+  if (refusal_throws_ || (!kDebug && !call.only_tries())) throw_through(call, "the allocator");
   list(call.pool, ": the allocator returns null");
   return true;
 }
@@ -115,14 +159,18 @@ bool Model::refuses(std::size_t bytes) {
 std::vector<Fault> Model::possible_faults(const Call& call) {
   const Shadow& shadow = *call.pool.shadow;
   std::vector<Fault> faults;
-  if (call.verb != Verb::try_create &&
-      (call.starved || (call.verb == Verb::create && shadow.full()))) {
-    faults.push_back(shadow.exhaustion());
+  const bool insists = call.verb == Verb::create || call.verb == Verb::allocate;
+  if (!call.only_tries() && (call.starved || (insists && shadow.full()))) {
+    Fault& exhaustion = faults.emplace_back(Fault{ViolationKind::pool_exhausted, {}});
+    for (const Object* object : shadow.those(State::live)) {
+      if (call.pool.real->contains(object->handle)) exhaustion.places.push_back(object->created);
+    }
   }
   for (const auto& [index, slot] : shadow.slots) {
-    if (is_spared_by(call, slot.owner))
+    if (is_spared_by(call, slot.owner)) {
       faults.push_back(Shadow::destroyed_under_lease(*slot.owner));
-    if (slot.scribbled && call.may_grow()) {
+    }
+    if (slot.scribbled && call.builds()) {
       faults.push_back({ViolationKind::write_after_destroy,
                         {slot.last_killed->created, slot.last_killed->killed}});
     }
@@ -139,7 +187,8 @@ void Model::on_violation(const Violation& violation) {
   Call& call = *calls_.back();
   steps_ += 16;  // its message costs about as much
   list(call.pool, ": %s", to_string(violation.kind));
-  check(violation.pool == call.pool.shadow->settings.name && names(violation.message, call.site),
+  check(violation.pool == call.pool_name.value_or(call.pool.shadow->settings.name) &&
+            names(violation.message, call.site),
         "a violation names its pool and its call");
 
   const auto matches = [&](const Fault& fault) {
@@ -156,9 +205,11 @@ void Model::on_violation(const Violation& violation) {
           "a violation has a cause, is of the right kind, and names every place that it should");
   }
 
-  for (auto& [index, slot] : call.pool.shadow->slots) {
-    if (violation.kind != ViolationKind::destroy_under_lease) break;
-    if (is_spared_by(call, slot.owner)) slot.owner->spared = true;
+  if (violation.kind == ViolationKind::destroy_under_lease) {
+    ++call.raised_under_lease;
+    for (auto& [index, slot] : call.pool.shadow->slots) {
+      if (call.verb != Verb::collect && is_spared_by(call, slot.owner)) slot.owner->spared = true;
+    }
   }
   if (violation.kind == ViolationKind::pool_exhausted) call.raised_exhaustion = true;
   if (violation.kind == ViolationKind::write_after_destroy) {

@@ -2,6 +2,8 @@
 
 #include <cstdarg>
 
+#include "model/last_words.hpp"
+
 namespace tenure::model {
 namespace {
 
@@ -26,6 +28,30 @@ void Model::run() {
   steps_ = kMostSteps;  // so that no destructor calls a pool that is gone
   for (Pair& pool : pools_) tear_down(pool, [&] { pool.owner.reset(); });
   require(heap_.empty(), "a pool gives all its memory back");
+  check_refs();
+}
+
+// The common ones stand twice or more.
+std::vector<Model::Operation> Model::operations_of(const Kind& kind) {
+  std::vector<Operation> all;
+  const auto add = [&](bool wanted, std::initializer_list<Operation> some) {
+    if (wanted) all.insert(all.end(), some);
+  };
+  add(true,
+      {&Model::create,  &Model::create,  &Model::create, &Model::create, &Model::destroy,
+       &Model::destroy, &Model::destroy, &Model::lease,  &Model::lease,  &Model::flush,
+       &Model::clear,   &Model::each,    &Model::remark, &Model::starve, &Model::move,
+       &Model::replace, &Model::repeat,  &Model::repeat, &Model::audit,  &Model::use_side_data});
+  add(kDebug, {&Model::end_lease, &Model::end_lease});
+  add(kDebug && !kind.packed, {&Model::write_after_destroy});
+  add(!kind.concurrent, {&Model::allocate, &Model::construct, &Model::create_at, &Model::reserve,
+                         &Model::shrink_to_fit});
+  add(!kind.concurrent && !kind.counted, {&Model::reload});
+  add(!kind.moves, {&Model::get});
+  add(kind.packed, {&Model::span, &Model::sort, &Model::erase_if});
+  add(kind.counted, {&Model::lock, &Model::copy_ref, &Model::drop_ref, &Model::drop_ref,
+                     &Model::use_ref, &Model::find, &Model::collect, &Model::collect});
+  return all;
 }
 
 void Model::step() {
@@ -36,18 +62,11 @@ void Model::step() {
 void Model::operate() {
   if (input_.empty() || steps_ >= kMostSteps) return;
   ++steps_;
-  // The common ones stand twice or more.
-  static constexpr void (Model::*operations[])(Pair&) = {
-      &Model::create,  &Model::create,    &Model::create,  &Model::create,
-      &Model::destroy, &Model::destroy,   &Model::destroy, &Model::lease,
-      &Model::lease,   &Model::end_lease, &Model::flush,   &Model::clear,
-      &Model::each,    &Model::reserve,   &Model::get,     &Model::remark,
-      &Model::starve,  &Model::move,      &Model::replace, &Model::repeat,
-      &Model::repeat,  &Model::end_lease, &Model::audit,   &Model::write_after_destroy};
   const std::uint64_t choice = input_.up_to(255);
-  Pair& pool = pools_[choice >= 9 * std::size(operations) ? 1 : 0];
-  (this->*operations[choice % std::size(operations)])(pool);
-  check_counts(pool);
+  Pair& pool = pools_[choice >= 216 ? 1 : 0];
+  (this->*operations_[choice % operations_.size()])(pool);
+  // Asking a concurrent pool has it count, which its other calls must not rely on.
+  if (!kind_.concurrent || steps_ % 4 == 0) check_counts(pool);
 }
 
 // Takes a pool through many slots, or a slot through many owners, in a few bytes.
@@ -62,15 +81,72 @@ void Model::repeat(Pair& /*pool*/) {
   }
 }
 
-void Model::nest(Call& call, Call::Running running, unsigned steps) {
+void Model::nest(Call& call, Running running, unsigned steps) {
   call.running = running;
   notice_growth(call.pool);
   for (++depth_; steps != 0 && may_nest(); --steps) step();
   --depth_;
-  call.running = Call::Running::nothing;
+  call.running = Running::nothing;
 }
 
 bool Model::may_nest() const { return depth_ <= kDeepest && steps_ < kMostSteps; }
+
+Call Model::begin(Pair& pool, Verb verb, const char* name) {
+  Call call{pool, verb, site(name)};
+  call.handler_throws = kDebug && flag() && destructors_ == 0;
+  if (verb != Verb::lease) foresee_change(call);
+  return call;
+}
+
+void Model::foresee_change(Call& call) const {
+  if (inside(call.pool, Running::remnant)) {
+    call.due.push_back({ViolationKind::relocation_under_lease, {}});
+  }
+}
+
+// For a call that may move objects. True if something holds them.
+bool Model::foresee_relocation(Call& call) const {
+  std::vector<Site> leases = call.pool.shadow->open_leases();
+  if (leases.empty() && !is_busy(call.pool)) return false;
+  call.due = {{ViolationKind::relocation_under_lease, std::move(leases)}};
+  return true;
+}
+
+bool Model::may_try_to_grow(Call& call, bool must_move) const {
+  if (!kind_.moves || !foresee_relocation(call) || !must_move) return true;
+  return call.handler_throws = kDebug && destructors_ == 0;
+}
+
+// False if it threw.
+bool Model::perform(Call& call, const std::function<void()>& real_call) {
+  calls_.push_back(&call);
+  bool threw = false;
+  try {
+    real_call();
+  } catch (const Thrown&) {
+    threw = true;
+  }
+  calls_.pop_back();
+  finish_departure(call);
+  require(threw == call.throwing, "an exception reaches the caller");
+  require(!kDebug || threw || call.due.empty(), "misuse raises its violation");
+  require(call.remnants == 0, "a move leaves one copy of each object");
+  if (call.may_replace_array()) notice_growth(call.pool);
+  // Trivial objects do not say when they move.
+  if (kind_.packed && !kind_.has_hooks && call.may_replace_array())
+    call.pool.shadow->forget_addresses();
+  return !threw;
+}
+
+// With debug off.
+void Model::expect_stop(const Call& call, ViolationKind kind,
+                        const std::function<void()>& real_call) {
+  const std::string words = last_words(real_call).value_or("");
+  require(words.starts_with(std::string("tenure: ERROR: ") + to_string(kind) + " in pool \"" +
+                            call.pool_name.value_or(call.pool.shadow->settings.name) + '"') &&
+              words.find('\n') == words.size() - 1,
+          "misuse stops the program with one line that names it");
+}
 
 // Made up, and few: the tracker keeps a record for each site that has created anything.
 Site Model::site([[maybe_unused]] const char* name) const {
@@ -121,6 +197,12 @@ Fence Model::choose_fence() {
   const std::uint64_t choice = input_.up_to(9);
   if (choice == 0) return std::nullopt;
   return choice == 9 ? UINT64_MAX : choice - 1;
+}
+
+std::optional<Range> Model::choose_range(bool wanted) {
+  if (!wanted) return std::nullopt;
+  const std::uint64_t first = input_.up_to(255);
+  return Range{first < 128 ? first % 4 : first - 128, input_.up_to(255)};
 }
 
 // Half of all objects are quiet.

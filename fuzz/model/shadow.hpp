@@ -1,5 +1,5 @@
-// The reference: what one pool should hold, by the documented rules. It does not say which slot or
-// generation an object gets, only which it may not get.
+// The reference: what one pool should hold, by the documented rules. It does not say which slot an
+// object gets, only which it may not get.
 #pragma once
 
 #include <array>
@@ -14,11 +14,13 @@ constexpr bool kDebug = TENURE_TRACKING;
 
 enum class State : std::uint8_t {
   unborn,
+  allocated,
   constructing,
   live,
   waiting,  // for a flush
   doomed,   // killed by a clear() or teardown that has yet to destruct it
   destructing,
+  husk,  // destructed, but its slot waits for its Refs, or for another object to fill its place
   gone,
 };
 
@@ -29,6 +31,13 @@ struct Temper {
 };
 
 struct Object {
+  bool is_pending() const { return state == State::live && refs == 0; }
+  // Whether the tracker counts it.
+  bool is_tracked() const {
+    return state == State::live || state == State::allocated ||
+           (state == State::constructing && promised);
+  }
+
   std::size_t id = 0;
   Temper temper;
   std::uint8_t value = 0;
@@ -37,6 +46,8 @@ struct Object {
   std::uint64_t fence = 0;
   Site created = Site::unknown(), killed = Site::unknown();
   std::vector<Site> leases;
+  std::size_t spans = 0, refs = 0;
+  bool promised = false;  // its handle came from allocate()
   bool handed_out = false;
   bool kept = false;
   bool swept = false;   // killed by a clear() or teardown that is still running
@@ -44,8 +55,8 @@ struct Object {
 };
 
 struct Slot {
-  std::uint64_t owners = 0;
-  Object* owner = nullptr;  // until it has been destructed
+  std::uint64_t owners = 0;  // those that create_at() has passed over too
+  Object* owner = nullptr;   // until it is gone
   const Object* last_killed = nullptr;
   const Payload* address = nullptr;  // if it has been seen since the array last moved
   bool scribbled = false;
@@ -68,26 +79,44 @@ class Shadow {
   Shadow(const Kind& its_kind, Settings its_settings);
 
   std::uint64_t index_of(Bits handle) const { return handle >> kind->generation_bits; }
+  std::uint64_t generation_of(Bits handle) const {
+    return handle - (index_of(handle) << kind->generation_bits);
+  }
+  std::uint64_t generations() const;
+  // The handle of a slot's owner number `rank`, from 0. It needs `first_generation`.
+  Bits handle_of(std::uint64_t index, std::uint64_t rank) const;
+  std::uint64_t owners(std::uint64_t index) const;
+  bool may_claim(Bits handle) const;
+
   Slot& slot_of(const Object& object) { return slots[index_of(object.handle)]; }
   Object* issued(Bits handle) const;
-  Object* live(Bits handle) const;
+  Object* in(State state, Bits handle) const;
+  Object* live(Bits handle) const { return in(State::live, handle); }
   std::vector<Object*> those(State state) const;  // in slot order
   std::size_t count(State state) const { return counts_[static_cast<std::size_t>(state)]; }
+  // The objects that take up a place, whole or not.
+  std::size_t bodies() const;
 
   std::size_t slot_limit() const;
+  std::size_t slots_owned() const;  // those that count towards max_size
   std::size_t slots_taken() const;  // retired ones too
-  bool at_max_size() const;
+  bool at_max_size() const { return slots_owned() >= settings.options.max_size; }
   bool full() const { return at_max_size() || slots_taken() >= slot_limit(); }
-  std::vector<Site> open_leases() const;  // loops too
+  // Loops and spans too, but for one loop that is at `excused`.
+  std::vector<Site> open_leases(const Object* excused = nullptr) const;
 
   void enter(Object& object, State next);
-  void publish(Object& object, Bits handle);
+  // `chosen`: by create_at(), which may pass over generations.
+  void give_slot(Object& object, Bits handle, bool chosen);
+  void take_slot_back(Object& object, std::uint64_t owners_before);
   void kill(Object& object, State next, Site site, std::uint64_t fence = 0);
-  void vacate(Object& object);
+  // Frees the slot of a husk, unless it has Refs.
+  void release(Object& object);
+  void vacate(Object& object);  // it becomes a husk, and is released
+  void forget_addresses();
 
   // What is wrong with leasing, or else destroying, a handle that is not live.
   std::optional<Fault> misuse(Bits handle, bool leasing) const;
-  Fault exhaustion() const;
   static Fault destroyed_under_lease(const Object& object);
 
   const Kind* kind;
@@ -95,9 +124,16 @@ class Shadow {
   std::vector<Object*> history;  // every object that was given a handle
   std::map<std::uint64_t, Slot> slots;
   std::vector<Loop> loops;
-  std::size_t peak = 0, retired = 0;
+  std::vector<Site> spans;
+  std::uint64_t first_generation = 0;  // until it is known
+  std::size_t peak = 0, retired = 0, collections = 0;
+  bool trimmed = false;  // so that it may have no memory for its retired slots
+  bool mirrors = false;
 
  private:
+  // generations(), if the handle has none of them.
+  std::uint64_t rank_of(Bits handle) const;
+
   std::map<Bits, Object*> issued_;
   std::array<std::size_t, static_cast<std::size_t>(State::gone) + 1> counts_{};
 };
