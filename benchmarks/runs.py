@@ -63,12 +63,8 @@ def measure(figures: Iterable[Figure]) -> Results:
     was not built are left out."""
     wanted = (run for figure in figures for run in (figure.run.after, figure.run) if run)
     runs = [run for run in dict.fromkeys(wanted) if shutil.which(run.command[0])]
-    turns = [
-        run
-        for turn in range(max((run.rounds for run in runs), default=0))
-        for run in runs
-        if turn < run.rounds
-    ]
+    moments = [(turn / run.rounds, run) for run in runs for turn in range(run.rounds)]
+    turns = [run for _, run in sorted(moments, key=lambda moment: moment[0])]
     best: Results = {}
     with tempfile.TemporaryDirectory() as folder:
         for number, run in enumerate(turns, 1):

@@ -28,8 +28,9 @@ WORKLOADS = [
     Workload("8", 1_000_000),
     Workload("512", 100_000),
     Workload("string", 100_000),
+    Workload("200", 30_000),
 ]
-OPERATIONS = ["churn", "first_fill", "refill", "destroy", "lookup", "iterate_half"]
+OPERATIONS = ["churn", "bursts", "first_fill", "refill", "destroy", "lookup", "iterate_half"]
 
 LIVES = {"life": "no other thread", "life_threaded": "threads started"}
 
@@ -52,10 +53,11 @@ class Programs:
 
     def contenders(self, workload: Workload, suffix: str = "") -> dict[str, Run]:
         passes = min(max(500_000 // workload.count, 1), 100)
+        rounds = 6 if workload == USUAL else 3 if workload.count <= 1_000_000 else 1
 
         def on(program: str, contender: str, **environment: str) -> Run:
             words = (contender, workload.object, workload.count, passes)
-            return self.run(program + suffix, *words, **environment)
+            return replace(self.run(program + suffix, *words, **environment), rounds=rounds)
 
         return {
             "Pool": on("pools", "Pool"),
@@ -271,7 +273,7 @@ def growth(programs: Programs) -> Grid:
     for name in ("first_fill", "churn", "lookup"):
         off, on = (
             [
-                replace(programs.contenders(Workload("8", n), build)["Pool"], rounds=1)[name]
+                programs.contenders(Workload("8", n), build)["Pool"][name]
                 for n in (1_000_000, 10_000_000)
             ]
             for build in ("", "_debug")
