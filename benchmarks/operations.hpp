@@ -4,6 +4,9 @@
 // objects to come, and has a Handle, create(), destroy(), read() of one word, and sum() of all.
 #pragma once
 
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <deque>
 
 #include "measure.hpp"
@@ -88,10 +91,20 @@ void time_operations(Arguments& arguments) {
     for (std::uint32_t pass = 0; pass < passes; ++pass) measure(name, items, work);
   };
 
+  // A virtual machine's host may have taken back the free memory, and whoever ran first would pay
+  // for getting it again. So a child process does the same fill beforehand.
+  using Handles = std::vector<typename Contender<T>::Handle>;
+  if (fork() == 0) {
+    World<Contender, T> rehearsal{Handles(count)};
+    rehearsal.fill();
+    _exit(0);
+  }
+  wait(nullptr);
+
   // None is freed, so that each gets memory that the process has never touched.
   auto& worlds = *new std::deque<World<Contender, T>>;
   do {
-    std::vector<typename Contender<T>::Handle> handles(count);
+    Handles handles(count);
     measure("first_fill", count, [&] { worlds.emplace_back(std::move(handles)).fill(); });
   } while (worlds.size() * count < 20'000);
 
