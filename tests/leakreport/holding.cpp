@@ -190,8 +190,8 @@ PROGRAM(families) {
 PROGRAM(walks_a_ring) {
   SharedPool<Mesh> meshes{"meshes"};
   SharedPool<Node> nodes{"nodes"};
-  std::vector<Ref<Node>> cursors;
-  for (int i = 0; i < 200; ++i) cursors.push_back(nodes.lock(make_pair(nodes, meshes)));
+  std::vector<Ref<Node>> cursors(200);
+  for (Ref<Node>& cursor : cursors) cursor = nodes.lock(make_pair(nodes, meshes));
   const bool frameless = std::string(arguments[0]) == "frameless";
   std::atomic<bool> saved = false;
   std::thread saver([&] {
@@ -263,7 +263,8 @@ PROGRAM(streams) {
 
 // References from a dead pool, whose records and slots go to the next within the frame.
 PROGRAM(outlives_a_pool) {
-  std::vector<Ref<Mesh>> stale, held;
+  std::vector<Ref<Mesh>> stale;
+  std::vector<Ref<Mesh>> held;
   for (int round = 0; round < 2; ++round) {
     SharedPool<Mesh> meshes{"meshes"};
     const Ref<Mesh> mesh = meshes.create();
@@ -280,8 +281,9 @@ PROGRAM(outlives_a_pool) {
 // FRAMES of a steady game, whose references are made on one thread and dropped on others.
 PROGRAM(churns) {
   SharedPool<Mesh> meshes{"meshes"};
-  std::vector<Ref<Mesh>> assets, users(500);
-  for (int i = 0; i < 20; ++i) assets.push_back(meshes.create());
+  std::vector<Ref<Mesh>> assets(20);
+  std::vector<Ref<Mesh>> users(500);
+  for (Ref<Mesh>& asset : assets) asset = meshes.create();
   std::vector<Ref<Mesh>> retired;
   play(number(arguments[0]), [&](int frame) {
     const auto turn = static_cast<std::size_t>(frame);
@@ -308,7 +310,8 @@ PROGRAM(shares) {
     const int until = rounds.load(std::memory_order_relaxed) + 2;
     while (rounds.load(std::memory_order_relaxed) < until) std::this_thread::yield();
   };
-  const std::jthread first(work), second(work);
+  const std::jthread first(work);
+  const std::jthread second(work);
   std::vector<Ref<Mesh>> grown;
   play(40, [&](int frame) {
     for (int i = 0; i < 200 && frame < 30; ++i) grown.push_back(meshes->create());
@@ -320,7 +323,8 @@ PROGRAM(shares) {
 // Two threads take turns in the tracker, with references to unrelated objects, and race on a
 // counter.
 PROGRAM(races) {
-  SharedPool<Mesh> meshes{"meshes"}, others{"others"};
+  SharedPool<Mesh> meshes{"meshes"};
+  SharedPool<Mesh> others{"others"};
   std::atomic<bool> first_is_done = false;
   static volatile int counter;
   const auto copy = [](const Ref<Mesh>& mesh) { std::vector<Ref<Mesh>>(1000, mesh).clear(); };

@@ -69,7 +69,10 @@ const symbols::ModuleId& Resolver::find_binary(const capture::Module& module) {
 const std::string& Resolver::find_source(const std::string& recorded) {
   const auto [entry, is_new] = sources_.try_emplace(recorded);
   if (!is_new) return entry->second;
-  const std::string file = os::as_path(absl::StrReplaceAll(recorded, {{"\\", "/"}}));
+  // Elsewhere a backslash may be part of a name.
+  const bool from_windows = fs::path::preferred_separator == '\\' || recorded.find(':') == 1;
+  const std::string file =
+      os::as_path(from_windows ? absl::StrReplaceAll(recorded, {{"\\", "/"}}) : recorded);
   entry->second = fs::path(file).lexically_normal().generic_string();
   for (std::size_t at = 0; at < file.size(); at = std::min(file.find('/', at), file.size()) + 1) {
     for (const fs::path& root : paths_.sources) {
