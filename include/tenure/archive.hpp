@@ -50,7 +50,7 @@ class SaveWriter {
  private:
   template <detail::Number T>
   void put(T number) {
-    const std::uint64_t bits = std::bit_cast<detail::BitsOf<T>>(number);
+    const auto bits = std::uint64_t{std::bit_cast<detail::BitsOf<T>>(number)};
     std::byte bytes[sizeof(T)];
     for (std::size_t i = 0; i < sizeof(T); ++i) bytes[i] = static_cast<std::byte>(bits >> 8 * i);
     write_bytes(bytes);

@@ -28,6 +28,8 @@ target_link_libraries(mixed PRIVATE tenure::debug)
 
 # Once is enough for the linter.
 set_target_properties(pools_release trace_debug mixed_release PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+# The build that the linter does not read can save itself parsing GoogleTest again and again.
+set_target_properties(pools_release PROPERTIES UNITY_BUILD ON)
 
 tenure_test(pools SOURCES archive_test.cpp handle_map_test.cpp handle_test.cpp modes_test.cpp LINK absl::hash
             DEFINE PROGRAMS="${CMAKE_CURRENT_BINARY_DIR}")

@@ -77,6 +77,8 @@ TEST_P(Contract, AHandleOfAnotherPoolIsForeign) {
   const Id own = pool->create({});
   const Id alien = make()->create({});
   expect_stop("foreign-handle", "actors", [&] { pool->lease(alien); });
+  const Id unissued = detail::make_handle<Id>(own.index() + 1, own.generation());
+  expect_stop("foreign-handle", "actors", [&] { pool->lease(unissued); });
   expect_violation("foreign-handle", [&] { pool->destroy(alien); });
   EXPECT_TRUE(kDebug || !pool->destroy(alien));
   EXPECT_TRUE(pool->contains(own));
@@ -364,6 +366,14 @@ TEST_P(Contract, AConstructorOrDestructorMayCreateUnlessThatMayMoveIt) {
   EXPECT_EQ(contents(*pool).size(), 400U);
   pool->destroy_later(pool->create({0, [this] { pool->create(mortal(1)); }}), 1);
   pool->assign(*make());
+  EXPECT_THAT(deaths, ElementsAre(1));
+}
+
+TEST_P(Contract, WhatClearHasKilledNoLongerCountsTowardsMaxSize) {
+  if (GetParam().moves) GTEST_SKIP() << "its destructors may not create";
+  pool = make({.max_size = 1});
+  pool->create({0, [&] { pool->try_create(mortal(1)); }});
+  pool->clear();
   EXPECT_THAT(deaths, ElementsAre(1));
 }
 

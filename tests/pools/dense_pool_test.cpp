@@ -150,6 +150,17 @@ TEST_F(Packed, EachMayDestroyOnlyItsOwnObjectAndOnlyIfItIsAlone) {
   EXPECT_EQ(array(), numbers(0, 6));
 }
 
+TEST_F(Packed, EachMissesNothingThoughAConstructMakesUpForADestroy) {
+  const auto promised = dense.allocate();
+  std::vector<int> seen;
+  for (auto [handle, number] : dense.each()) {
+    seen.push_back(number);
+    if (handle == handles[0] && dense.destroy(handle)) dense.construct(promised, 9);
+  }
+  std::erase(seen, 9);
+  EXPECT_THAT(seen, testing::UnorderedElementsAreArray(numbers(0, 6)));
+}
+
 TEST(PackedObjects, DestroyTheirSiblingsWithDestroyLater) {
   DensePool<Actor> pool{"actors"};
   const auto child = pool.create();

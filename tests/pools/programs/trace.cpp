@@ -43,6 +43,13 @@ auto handle_of(const tenure::Ref<T>& ref) {
   return ref.handle();
 }
 
+// A ConcurrentPool has only destroy_later().
+void destroy_if_live(auto& pool, auto handle) {
+  if constexpr (requires { pool.destroy(handle); }) {
+    if (pool.contains(handle)) pool.destroy(handle);
+  }
+}
+
 template <class Pool>
 void play(Pool&& pool) {
   std::mt19937 random(1);
@@ -56,9 +63,7 @@ void play(Pool&& pool) {
       print("created", issued.emplace_back(handle_of(pool.try_create(step))));
       if (issued.back()) issued_at[issued.back()] = step;
     } else if (choice < 800) {
-      if constexpr (requires { pool.destroy(handle); }) {
-        if (pool.contains(handle)) pool.destroy(handle);
-      }
+      destroy_if_live(pool, handle);
     } else if (choice < 950) {
       if (pool.contains(handle)) pool.destroy_later(handle, step + random() % 50);
     } else if (choice < 990) {
