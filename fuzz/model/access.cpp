@@ -214,8 +214,10 @@ void Model::use_side_data(Pair& pool) {
   require(known ? *map.find(key) == note->second : !map.contains(key),
           "side data is found by the very handle that it was stored under");
   if (choice <= 3 && key && key.index() < 300) {
+    const Handle<void> other = note != pool.notes.end() && !known ? *note->second : Handle<void>();
     Pair::Note& stored = pool.notes[key.index()] = std::make_shared<Handle<void>>(key);
     choice == 0 ? map[key] = stored : map.emplace(key, stored);
+    map.erase(other);  // which is still there if it seems the later owner
   } else if (choice == 4) {
     require(map.erase(key) == known, "erase() says whether it erased");
     if (known) pool.notes.erase(note);

@@ -28,6 +28,30 @@ TEST_F(Map, NeverAnswersForAnEarlierOrLaterOwnerOfTheSlot) {
   EXPECT_EQ(names.size(), 1U);
 }
 
+TEST_F(Map, KeepsTheLiveOwnersValueWhenADeadHandleIsWrittenTo) {
+  const auto dead = pool.create();
+  pool.destroy(dead);
+  const auto live = pool.create();
+  names[live] = "live";
+  names[dead] = "late";
+  EXPECT_EQ(names[live], "live");
+  EXPECT_EQ(names.erase_dead(pool), 1U);
+  EXPECT_EQ(names.size(), 1U);
+}
+
+TEST_F(Map, FindsAValueWhoseSlotHasGoneMostOfTheWayRound) {
+  Pool<int, BasicHandle<int, 4, 4>> small{"small"};
+  HandleMap<BasicHandle<int, 4, 4>, int> values;
+  auto handle = small.create();
+  values[handle] = 1;
+  for (int i = 0; i < 12; ++i) {
+    small.destroy(handle);
+    handle = small.create();
+  }
+  values[handle] = 2;
+  EXPECT_EQ(values[handle], 2);
+}
+
 TEST_F(Map, TakesAnyBitsInALookupButStoresNothingUnderNull) {
   pool.create();
   names[pool.create()] = "second";
