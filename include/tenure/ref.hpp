@@ -99,7 +99,7 @@ class Ref : private detail::Holder {
   TENURE_INLINE T* object() const { return group_->object<T>(slot()); }
 
   [[noreturn]] TENURE_COLD void refuse(const Site& site) const {
-    if (group_ == nullptr) detail::Observer::refuse_ref(ViolationKind::null_handle, "(none)", site);
+    if (group_ == nullptr) detail::Observer::refuse_ref(ViolationKind::null_handle, "unknown", site);
     const detail::RefCounts& counts = *group_->owner;
     if (counts.core == nullptr) {
       detail::Observer::refuse_ref(ViolationKind::stale_handle, counts.name, site);

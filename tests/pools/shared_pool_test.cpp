@@ -105,7 +105,7 @@ TEST_F(Shared, DestroyEmptiesTheRefsWhichThenHoldNoOtherObject) {
   Ref<Actor> copy = ref;
   EXPECT_FALSE(copy || copy.handle() || copy.get() || copy.try_lease());
   expect_stop("stale-handle", "actors", [&] { ref->number = 0; });
-  expect_stop("null-handle", "(none)", [&] { *Ref<Actor>(); });
+  expect_stop("null-handle", "unknown", [&] { *Ref<Actor>(); });
 
   const std::vector kept{mortal(1), mortal(2)};
   ref.reset();

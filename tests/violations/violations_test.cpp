@@ -238,7 +238,7 @@ TEST_P(Faults, AnEmptyRef) {
   const std::string orphaned = message("empty_ref orphaned", "stale-handle", "shared");
   EXPECT_THAT(orphaned, HasSubstr("its pool is gone"));
   for (const std::string& text :
-       {destroyed, orphaned, message("empty_ref reset", "null-handle", "(none)")}) {
+       {destroyed, orphaned, message("empty_ref reset", "null-handle", "unknown")}) {
     EXPECT_THAT(text, ContainsRegex(place("ref: use")));
   }
   going_on("empty_ref reset", kAborted, "", 1);
