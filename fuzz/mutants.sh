@@ -67,7 +67,7 @@ mutant 'collect destroys a revived object' release $detail/ref_counts.hpp \
 mutant 'destroy_later frees no room under max_size' release include/tenure/concurrent_pool.hpp \
   $'--lanes().admitted;\n    turn' 'lanes().admitted -= !BUG; turn'
 mutant 'HandleMap answers for another owner' release include/tenure/handle_map.hpp \
-  '.key == handle &&' '.key && (BUG || cells[handle.index()].key == handle) &&'
+  'if (cells_[index].key == handle)' 'if (BUG ? cells_[index].key != H() : cells_[index].key == handle)'
 mutant 'a load forgets the slot freed last' release $detail/saved_slots.hpp \
   'table.spare_ = spare_;' 'if (!BUG) table.spare_ = spare_;'
 mutant 'a load trusts the slot freed last' load $detail/saved_slots.hpp \

@@ -19,6 +19,23 @@ struct Widened {
   const Pair& pool;
 };
 
+// What storing under `key` has done to the slot's other values. The map can only guess which owner
+// is later, unless there is just one other and their generations are near.
+void notice_evictions(Pair& pool, Handle<void> key, bool was_there) {
+  std::vector<Handle<void>> others;
+  for (const auto& [other, note] : pool.notes) {
+    if (other.index() == key.index() && other != key) others.push_back(other);
+  }
+  for (const Handle<void> other : others) {
+    const bool kept = pool.side_data.contains(other);
+    const auto [earlier, later] = std::minmax(other, key);
+    require(was_there || others.size() != 1 || later.bits() - earlier.bits() > 1000 ||
+                kept == (other > key),
+            "storing drops the value of an earlier owner, and keeps that of a later one");
+    if (!kept) pool.notes.erase(other);
+  }
+}
+
 }  // namespace
 
 void Model::lease(Pair& pool) {
@@ -206,18 +223,17 @@ void Model::use_side_data(Pair& pool) {
   const Widened widened{pool};
   const Handle<void> key = widened.key(choose_handle(pool));
   auto& map = pool.side_data;
-  const auto note = pool.notes.find(key.index());
-  const bool known = note != pool.notes.end() && *note->second == key;
+  const auto note = pool.notes.find(key);
+  const bool known = note != pool.notes.end();
   const std::uint64_t choice = input_.up_to(7);
   list(pool, ": its HandleMap takes call %d for %u:%d", static_cast<int>(choice), key.index(),
        static_cast<int>(key.generation()));
   require(known ? *map.find(key) == note->second : !map.contains(key),
           "side data is found by the very handle that it was stored under");
   if (choice <= 3 && key && key.index() < 300) {
-    const Handle<void> other = note != pool.notes.end() && !known ? *note->second : Handle<void>();
-    Pair::Note& stored = pool.notes[key.index()] = std::make_shared<Handle<void>>(key);
+    Pair::Note& stored = pool.notes[key] = std::make_shared<Handle<void>>(key);
     choice == 0 ? map[key] = stored : map.emplace(key, stored);
-    map.erase(other);  // which is still there if it seems the later owner
+    notice_evictions(pool, key, known);
   } else if (choice == 4) {
     require(map.erase(key) == known, "erase() says whether it erased");
     if (known) pool.notes.erase(note);
@@ -232,12 +248,12 @@ void Model::use_side_data(Pair& pool) {
     require(map.empty() && map.begin() == map.end(), "a cleared map is empty");
     map = std::move(copy);
   }
-  auto expected = pool.notes.begin();
-  require(map.size() == pool.notes.size(), "a map counts its values");
+  std::size_t count = 0;
   for (const auto [handle, value] : std::as_const(map)) {
-    require(value == expected++->second && *value == handle && value.use_count() == 2,
-            "a map has each value once, in slot order");
+    require(value == pool.notes.at(handle) && value.use_count() == 2, "a map has each value once");
+    ++count;
   }
+  require(map.size() == count && count == pool.notes.size(), "a map counts its values");
 }
 
 void Model::write_after_destroy(Pair& pool) {

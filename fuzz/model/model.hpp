@@ -35,7 +35,7 @@ struct Pair {
   // A value's use count shows whether the map has it, and only once.
   using Note = std::shared_ptr<const Handle<void>>;
   HandleMap<Handle<void>, Note> side_data;
-  std::map<std::uint64_t, Note> notes;  // its shadow, by index
+  std::map<Handle<void>, Note> notes;  // its shadow
 };
 
 // A call into a pool that has not returned.

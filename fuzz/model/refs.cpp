@@ -19,7 +19,7 @@ void Model::let_go(HeldRef& ref) {
   if (ref.pool != nullptr) ref.pool->shadow->release(*ref.object);
   ref.object = nullptr;
   ref.pool = nullptr;
-  ref.pool_name.clear();
+  ref.pool_name = "unknown";
 }
 
 void Model::drop_refs_of(const Object& holder) {
