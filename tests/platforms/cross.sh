@@ -105,7 +105,7 @@ build() {
 }
 build "$work/build" "${options[@]}"
 # This machine's own, to trade captures with.
-build build/cross/linux -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG=
+build build/cross/linux/build -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG=
 
 if [[ $platform == windows ]]; then
   mkdir -p "$WINEPREFIX"
@@ -113,5 +113,5 @@ if [[ $platform == windows ]]; then
   wineserver --persistent=10 || true
   wineboot >"$work/wine.log" 2>&1
 fi
-PLATFORM=$platform PROGRAMS=$work/build/bin HOST_PROGRAMS=$PWD/build/cross/linux/bin \
+PLATFORM=$platform PROGRAMS=$work/build/bin HOST_PROGRAMS=$PWD/build/cross/linux/build/bin \
   python3 -B "$here/platform_test.py" "${@:2}"

@@ -11,6 +11,12 @@ set(warnings -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Werror)
 foreach(target tenure_base tenure_runtime tenure_analysis tenure_report leakreport)
   target_compile_options(${target} PRIVATE ${warnings})
 endforeach()
+# ./dev test has already tried this machine's leakreport optimised, which takes long to compile.
+if(NOT CMAKE_CROSSCOMPILING)
+  foreach(target tenure_analysis tenure_report leakreport)
+    target_compile_options(${target} PRIVATE -O0)
+  endforeach()
+endif()
 add_compile_options(${warnings} -g)
 include_directories(../..)
 

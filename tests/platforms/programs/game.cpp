@@ -112,7 +112,7 @@ PROGRAM(has_many_threads) {
       thread = std::jthread([&] {
         Things own{"own"};
         for (int i = 0; i < 100; ++i) {
-          own.create(*things.lease(shared));
+          own.keep(own.create(*things.lease(shared)));
           heap.deallocate(heap.allocate(24), 24);
         }
       });
