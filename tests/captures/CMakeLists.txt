@@ -17,6 +17,12 @@ foreach(name cat dog)
   captured(${name} -O0 -g1 -DSPAWN=spawn_${name} -fvisibility=hidden)
 endforeach()
 
+add_library(debug_off MODULE plugin.cpp)
+target_compile_definitions(debug_off PRIVATE SPAWN=spawn)
+target_include_directories(debug_off PRIVATE ..)
+target_link_libraries(debug_off PRIVATE tenure::release)
+add_dependencies(captures debug_off)
+
 add_library(no_frame_pointer OBJECT no_frame_pointer.cpp)
 target_compile_options(no_frame_pointer PRIVATE -O2 -fomit-frame-pointer -g0)
 

@@ -149,6 +149,11 @@ TEST_F(Stacks, PluginsAreRememberedAfterTheyAreUnloaded) {
   }
 }
 
+TEST_F(Stacks, APluginWithDebugOffStopsTheProgramAsItIsLoaded) {
+  EXPECT_THAT(launch("loads_plugins " + shell_word(PROGRAMS "/libdebug_off.so")).err,
+              HasSubstr("compiled with TENURE_DEBUG and some without it"));
+}
+
 TEST(PlainName, IsTheSameForAllCompilersAndInstantiations) {
   const std::pair<const char*, const char*> names[] = {
       {"Hud::draw(int) const &", "Hud::draw"},

@@ -22,11 +22,14 @@
 #define TENURE_MODE_VARIABLE inline
 #endif
 
+/* Variables at file scope have the same name to the linker in both languages. As the shared runtime
+ * has this one too, the program exports its own, and so a plugin that is loaded later sees it. */
+#if defined(TENURE_MODE_VARIABLE)
+TENURE_MODE_VARIABLE int tenure_program_mode = -1;
+#endif
+
 /* A program with debug off may link the runtime all the same. */
 #if defined(TENURE_MODE_VARIABLE) && !defined(tenure_runtime_EXPORTS)
-/* Variables at file scope have the same name to the linker in both languages. */
-TENURE_MODE_VARIABLE int tenure_program_mode = -1;
-
 /* Each translation unit has its own copy, which runs before any ordinary global is constructed. */
 #if defined(__GNUC__)
 __attribute__((constructor(101)))
