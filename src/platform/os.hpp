@@ -111,8 +111,8 @@ class SignalsHeld {
 
 // Files.
 
-// A name from the program, in a form that std::filesystem takes.
-std::string as_path(std::string name);
+// A name in the form that std::filesystem must be given: on Windows it may garble a std::string.
+std::u8string as_path(std::string_view name);
 
 // The rest of this part neither allocates nor locks, so a signal handler may use it.
 

@@ -14,6 +14,7 @@
 
 #include "capture/writer.hpp"
 #include "platform/os.hpp"
+#include "symbols/location.hpp"
 #include "symbols/printable.hpp"
 #include "tenure/capture.hpp"
 #include "tracker/options.hpp"
@@ -171,9 +172,9 @@ void locate(Destination& destination, const std::string& pattern, const fs::path
   std::error_code ignored;  // the first save names what is wrong
   if (pattern.empty()) {
     fs::create_directory(directory / "tenure-captures", ignored);
-    path = absl::StrFormat(
-        "tenure-captures/%s-%s-%s.tenure", fs::path(records.program).filename().string(),
-        absl::FormatTime("%Y%m%d-%H%M%S", absl::Now(), absl::LocalTimeZone()), pid);
+    path = os::as_path(absl::StrFormat(
+        "tenure-captures/%s-%s-%s.tenure", std::string(symbols::base_name(records.program)),
+        absl::FormatTime("%Y%m%d-%H%M%S", absl::Now(), absl::LocalTimeZone()), pid));
   }
   const fs::path absolute = directory / path;
   const fs::path resolved = fs::weakly_canonical(absolute, ignored);

@@ -144,7 +144,10 @@ class Leaks(Sandbox):
             shutil.copy(library, self.directory)
         shutil.copy(PROGRAMS / f"game_O0{EXE}", program)
         self.execute([*EMULATOR, program, "leaks"])
-        finding_from(self.report(), place("draw"))
+        moved = self.directory / "déplacé"
+        moved.mkdir()
+        program.rename(moved / program.name)
+        finding_from(self.report("run.tenure", "--binaries", moved.name), place("draw"))
         shutil.copy(PROGRAMS / f"game_O2{EXE}", program)
         report = self.report()
         self.assertEqual({f["function"] for each in report["findings"] for f in each["stack"]}, {""})
@@ -156,7 +159,8 @@ class Leaks(Sandbox):
                            "é.sarif": "game.cpp", "é.xml": "<testsuite",
                            "é.folded": "things"}.items():
             with self.subTest(name):
-                result = self.execute(self.command("leakreport", "run.tenure", "-o", name))
+                result = self.execute(
+                    self.command("leakreport", "run.tenure", "-o", name, "--sources", SOURCES))
                 self.assertEqual(result.returncode, 0, result.stderr)
                 self.assertIn(text, (self.directory / name).read_text())
 
@@ -255,6 +259,7 @@ class Saving(Sandbox):
 
     def test_a_snapshot_is_saved_or_refused(self):
         self.assertIn("cannot write the capture nowhere", self.game("saves").stderr)
+        self.assertTrue((self.directory / "sauvé €.tenure").exists())
         self.assertEqual(self.report("sauvé €.tenure")["captures"][0]["frames"], 10)
 
     @on_windows

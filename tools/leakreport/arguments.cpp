@@ -1,8 +1,11 @@
 #include "arguments.hpp"
 
 #include <CLI/CLI.hpp>
+#include <filesystem>
 #include <map>
 #include <numeric>
+
+#include "platform/os.hpp"
 
 namespace tenure::report {
 namespace {
@@ -58,6 +61,17 @@ std::size_t edit_distance(const std::string& a, const std::string& b) {
               (similar.begin()->first <= 3 && flag.size() > 3
                    ? "did you mean " + similar.begin()->second + "?"
                    : "see --help"));
+}
+
+// CLI11's own checks garble names on Windows. Both return what is wrong.
+std::string missing_path(const std::string& name) {
+  std::error_code error;
+  return std::filesystem::exists(os::as_path(name), error) ? "" : name + " does not exist";
+}
+
+std::string missing_directory(const std::string& name) {
+  std::error_code error;
+  return std::filesystem::is_directory(os::as_path(name), error) ? "" : name + " is no directory";
 }
 
 void add_thresholds(CLI::App& app, analysis::Thresholds& limits) {
@@ -136,9 +150,9 @@ std::optional<Arguments> parse_arguments(std::vector<std::string> words) {
   add("--to", "MARK", arguments.question.to, "By default the end");
   add("--binaries", "PATH", arguments.paths.binaries,
       "A binary that has moved, or a directory of them")
-      ->check(CLI::ExistingPath.description(""));
+      ->check(missing_path);
   add("--sources", "DIR", arguments.paths.sources, "Where the sources are now")
-      ->check(CLI::ExistingDirectory.description(""));
+      ->check(missing_directory);
   add_thresholds(app, arguments.question.thresholds);
 
   try {

@@ -25,15 +25,14 @@ void complain(const std::string& message) {
   std::cerr << "leakreport: " << printable(message) << '\n';
 }
 
-std::vector<std::string> captures_in(const fs::path& directory) {
+std::vector<std::string> captures_in(const std::string& directory) {
   std::vector<std::string> found;
   std::error_code error;
-  for (const fs::directory_entry& entry : fs::directory_iterator(directory, error)) {
+  for (const fs::directory_entry& entry : fs::directory_iterator(os::as_path(directory), error)) {
     if (entry.path().extension() == ".tenure") found.push_back(entry.path().string());
   }
   if (found.empty()) {
-    throw Error(directory.string() + ": " +
-                (error ? error.message() : "no captures in this directory") +
+    throw Error(directory + ": " + (error ? error.message() : "no captures in this directory") +
                 "; play a debug build that calls tenure::frame(), or name a capture");
   }
   std::ranges::sort(found);
@@ -41,20 +40,21 @@ std::vector<std::string> captures_in(const fs::path& directory) {
 }
 
 std::vector<std::string> files_of(const std::vector<std::string>& names) {
-  const auto age = [](const std::string& file) { return fs::last_write_time(file); };
+  const auto age = [](const std::string& file) { return fs::last_write_time(os::as_path(file)); };
   if (names.empty()) return {std::ranges::max(captures_in("tenure-captures/"), {}, age)};
   std::vector<std::string> files;
   for (const std::string& name : names) {
     std::error_code error;
-    std::ranges::copy(fs::is_directory(name, error) ? captures_in(name) : std::vector{name},
-                      std::back_inserter(files));
+    std::ranges::copy(
+        fs::is_directory(os::as_path(name), error) ? captures_in(name) : std::vector{name},
+        std::back_inserter(files));
   }
   return files;
 }
 
 std::string read_text(const std::string& path) {
-  std::ifstream file(fs::path(path), std::ios::binary);
-  if (!file || fs::is_directory(path))
+  std::ifstream file(fs::path(os::as_path(path)), std::ios::binary);
+  if (!file || fs::is_directory(os::as_path(path)))
     throw Error(path + ": " + std::strerror(file ? EISDIR : errno));
   return (std::ostringstream() << file.rdbuf()).str();
 }
@@ -117,7 +117,8 @@ class Command {
     Question question = arguments_.question;
     Merger merger;
     for (std::size_t i = 0; i < files.size(); ++i) {
-      if (std::error_code error; fs::equivalent(files[i], arguments_.output, error)) {
+      const fs::path file = os::as_path(files[i]);
+      if (std::error_code error; fs::equivalent(file, os::as_path(arguments_.output), error)) {
         throw Error("-o would overwrite the capture " + files[i]);
       }
       if (shows_progress) {
@@ -125,7 +126,7 @@ class Command {
                                      files.size());
       }
       try {
-        Report report = examine(capture::read(files[i]), question, resolver_);
+        Report report = examine(capture::read(file), question, resolver_);
         report.runs.front().path = files[i];
         merger.add(std::move(report));
         question.wants_timeline = false;
@@ -144,7 +145,8 @@ class Command {
   void write(const Report& report) const {
     const std::string& format = arguments_.format;
     std::ofstream file;
-    if (!arguments_.output.empty()) file.open(fs::path(arguments_.output), std::ios::binary);
+    if (!arguments_.output.empty())
+      file.open(fs::path(os::as_path(arguments_.output)), std::ios::binary);
     if (file.fail()) throw Error(arguments_.output + ": " + std::strerror(errno));
     std::ostream& out = file.is_open() ? file : std::cout;
     if (format == "text") write_text(out, report, text_style(arguments_));

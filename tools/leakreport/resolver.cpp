@@ -5,6 +5,8 @@
 #include <absl/strings/str_replace.h>
 #include <zlib.h>
 
+#include <filesystem>
+
 #include "origin_index.hpp"
 #include "platform/os.hpp"
 
@@ -56,10 +58,10 @@ void add_fingerprints(std::vector<Origin>& origins) {
 const symbols::ModuleId& Resolver::find_binary(const capture::Module& module) {
   const symbols::ModuleId recorded{module.path, module.build_id};
   const auto [entry, is_new] = binaries_.try_emplace(recorded, recorded);
-  for (const fs::path& path : is_new ? paths_.binaries : std::vector<fs::path>()) {
-    const symbols::ModuleId moved{
-        (fs::is_directory(path) ? path / symbols::base_name(module.path) : path).generic_string(),
-        module.build_id};
+  for (const std::string& name : is_new ? paths_.binaries : std::vector<std::string>()) {
+    fs::path path = os::as_path(name);
+    if (fs::is_directory(path)) path /= os::as_path(symbols::base_name(module.path));
+    const symbols::ModuleId moved{path.generic_string(), module.build_id};
     if (symbolizer_.problem(moved).empty()) entry->second = moved;
   }
   return entry->second;
@@ -71,13 +73,13 @@ const std::string& Resolver::find_source(const std::string& recorded) {
   if (!is_new) return entry->second;
   // Elsewhere a backslash may be part of a name.
   const bool from_windows = fs::path::preferred_separator == '\\' || recorded.find(':') == 1;
-  const std::string file =
-      os::as_path(from_windows ? absl::StrReplaceAll(recorded, {{"\\", "/"}}) : recorded);
-  entry->second = fs::path(file).lexically_normal().generic_string();
+  const std::string file = from_windows ? absl::StrReplaceAll(recorded, {{"\\", "/"}}) : recorded;
+  entry->second = fs::path(os::as_path(file)).lexically_normal().generic_string();
   for (std::size_t at = 0; at < file.size(); at = std::min(file.find('/', at), file.size()) + 1) {
-    for (const fs::path& root : paths_.sources) {
+    for (const std::string& root : paths_.sources) {
       std::error_code error;
-      const fs::path moved = fs::absolute(root / file.substr(at), error).lexically_normal();
+      const fs::path moved =
+          fs::absolute(os::as_path(root + "/" + file.substr(at)), error).lexically_normal();
       if (file[at] != '/' && fs::is_regular_file(moved, error)) {
         return entry->second = moved.generic_string();
       }

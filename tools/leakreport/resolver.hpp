@@ -1,7 +1,6 @@
 // Turns the stacks of captures into origins: symbols, the users' frames, and fingerprints.
 #pragma once
 
-#include <filesystem>
 #include <map>
 #include <string>
 #include <tuple>
@@ -14,8 +13,8 @@ namespace tenure::report {
 
 // Where things have been moved to since the program ran.
 struct SearchPaths {
-  std::vector<std::filesystem::path> binaries;  // files, or directories that hold them
-  std::vector<std::filesystem::path> sources;   // directories
+  std::vector<std::string> binaries;  // files, or directories that hold them
+  std::vector<std::string> sources;   // directories
 };
 
 struct Origins {

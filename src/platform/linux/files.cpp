@@ -50,7 +50,7 @@ const char* take_failure() {
 
 }  // namespace
 
-std::string as_path(std::string name) { return name; }
+std::u8string as_path(std::string_view name) { return {name.begin(), name.end()}; }
 
 FileReplacement::FileReplacement(const char* path) : path_(path) {
   struct stat status {};

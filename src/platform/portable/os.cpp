@@ -99,7 +99,7 @@ void take_back_signal_stack(std::span<char> /*memory*/) {}
 SignalsHeld::SignalsHeld() = default;
 SignalsHeld::~SignalsHeld() = default;
 
-std::string as_path(std::string name) { return name; }
+std::u8string as_path(std::string_view name) { return {name.begin(), name.end()}; }
 
 FileReplacement::FileReplacement(const char* path) : path_(path) {
   std::snprintf(temporary_, sizeof temporary_, "%s.%d.tmp", path, process_id());

@@ -49,8 +49,9 @@ bool replace(const WidePath& from, const WidePath& to) {
 }  // namespace
 
 // What is not UTF-8 is taken to be in the system's code page, as main()'s arguments are.
-std::string as_path(std::string name) {
-  return narrow(widen(name)) == name ? name : narrow(widen(name, CP_ACP));
+std::u8string as_path(std::string_view name) {
+  const std::string text = narrow(widen(name, narrow(widen(name)) == name ? CP_UTF8 : CP_ACP));
+  return {text.begin(), text.end()};
 }
 
 FileReplacement::FileReplacement(const char* path) : path_(path) {

@@ -6,8 +6,10 @@
 #include <absl/strings/strip.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <fstream>
 
+#include "platform/os.hpp"
 #include "symbols/printable.hpp"
 
 namespace tenure::report {
@@ -27,9 +29,9 @@ bool is_source(const fs::path& path) {
 
 }  // namespace
 
-SourceFile::SourceFile(const fs::path& path) {
+SourceFile::SourceFile(std::string_view path) {
   std::error_code error;
-  const fs::path target = fs::canonical(path, error);
+  const fs::path target = fs::canonical(os::as_path(path), error);
   if (!is_source(target) || !fs::is_regular_file(target, error)) return;
   const std::uintmax_t bytes = fs::file_size(target, error);
   if (bytes > kLargestFile) return;

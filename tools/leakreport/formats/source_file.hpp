@@ -2,8 +2,8 @@
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -15,7 +15,7 @@ class SourceFile {
  public:
   using Lines = std::vector<std::pair<std::uint32_t, std::string>>;
 
-  explicit SourceFile(const std::filesystem::path& path);
+  explicit SourceFile(std::string_view path);
 
   // Numbered, and safe to print. None, if the file has no such line.
   Lines around(std::uint32_t line, std::uint32_t reach) const;
