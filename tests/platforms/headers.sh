@@ -20,7 +20,8 @@ grep -rhoE '\b__(builtin|atomic|sync)_\w+' include | sort -u | sed 's/^/#pragma 
 # check COMPILER OPTION...
 check() {
   echo "$mode: $*"
-  "$@" -std=c++20 "$mode" "${warnings[@]}" -include $work/tenure.hpp $here/programs/every_call.cpp
+  "$1" -std=c++20 "$mode" "${warnings[@]}" "${@:2}" -include $work/tenure.hpp \
+    $here/programs/every_call.cpp
 }
 
 for mode in -DTENURE_DEBUG=1 -UTENURE_DEBUG; do
