@@ -13,13 +13,18 @@ for target in debug release load; do
     "build/fuzz/corpus/$target" "fuzz/corpus/$target"
   llvm-profdata merge "$out/$target.raw" -o "$out/$target.profile"
   llvm-cov export -format=lcov -instr-profile="$out/$target.profile" "$out/fuzz/fuzz_$target" \
-    include/tenure/{archive,handle,handle_map,lease,*pool,ref,save}.hpp include/tenure/detail >"$out/$target.lcov"
+    >"$out/$target.lcov"
 done
 
-# A line counts if any of them reaches it.
+# A line counts if any of them reaches it. Files are chosen here, as llvm-cov would not know them by
+# the paths that a compiler cache records.
 awk -F '[:,]' '
-  /^SF:/ { file = $2; sub(/.*include\/tenure\//, "", file) }
-  /^DA:/ { hits[file, $2] += $3; if (!seen[file, $2]++) lines[file] = lines[file] " " $2 }
+  /^SF:/ {
+    file = $2
+    wanted = sub(/.*include\/tenure\//, "", file) &&
+             file ~ /^(detail\/.*|archive|handle|handle_map|lease|.*pool|ref|save)\.h/
+  }
+  /^DA:/ && wanted { hits[file, $2] += $3; if (!seen[file, $2]++) lines[file] = lines[file] " " $2 }
   END {
     for (file in lines) {
       count = split(lines[file], numbers, " ")

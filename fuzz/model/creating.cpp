@@ -139,7 +139,8 @@ void Model::born(Call& call, Made made) {
   shadow.enter(object, State::live);
   require(std::exchange(shadow.slot_of(object).scribbled, false) == call.raised_scribble,
           "a write to a dead slot is reported when the slot is used again");
-  if (kind_.counted) add_ref(call.pool, object, std::move(made.ref));
+  // A Ref that is not kept leaves its object pending.
+  if (kind_.counted && steps_ % 3 != 0) add_ref(call.pool, object, std::move(made.ref));
   check_peek(call.pool, object);
 }
 

@@ -10,11 +10,24 @@ namespace {
 constexpr unsigned kMostSteps = 400;
 constexpr unsigned kDeepest = 4;
 
+// Most inputs use only some of the operations. Sequences that need three or four rare ones, with no
+// clear() in between, are then common in a few.
+template <class Operation>
+std::vector<Operation> some_of(std::vector<Operation> all, std::uint64_t choice) {
+  if (choice == 0) return all;
+  std::vector<Operation> some{all[0]};
+  for (std::size_t i = 1; i < all.size(); ++i) {
+    if (detail::scramble(choice << 8 | i) % 3 == 0) some.push_back(all[i]);
+  }
+  return some;
+}
+
 }  // namespace
 
 Model::Model(fuzz::Input& input)
     : input_(input),
       kind_(kinds()[input.up_to(kinds().size() - 1)]),
+      operations_(some_of(operations_of(kind_), input.up_to(255))),
       heap_([this](std::size_t bytes) { return refuses(bytes); }) {}
 
 void Model::run() {
@@ -31,7 +44,7 @@ void Model::run() {
   check_refs();
 }
 
-// The common ones stand twice or more.
+// The first creates. The common ones stand twice or more.
 std::vector<Model::Operation> Model::operations_of(const Kind& kind) {
   std::vector<Operation> all;
   const auto add = [&](bool wanted, std::initializer_list<Operation> some) {
@@ -168,6 +181,10 @@ Bits Model::choose_handle(const Pair& pool) {
   const Shadow& shadow = *pool.shadow;
   switch (choice % 8) {
     case 0:
+      for (const Held& held : held_) {
+        if (held.pool == &pool && held.object != nullptr) return held.object->handle;
+      }
+      [[fallthrough]];
     case 1:
       return recent(shadow.history);
     case 2:  // the lowest slots, which are also the oldest
@@ -196,7 +213,8 @@ Bits Model::choose_handle(const Pair& pool) {
 Fence Model::choose_fence() {
   const std::uint64_t choice = input_.up_to(9);
   if (choice == 0) return std::nullopt;
-  return choice == 9 ? UINT64_MAX : choice - 1;
+  if (choice <= 2) return steps_ * 3 % 11;  // out of order when it is repeated
+  return choice == 9 ? UINT64_MAX : choice - 3;
 }
 
 std::optional<Range> Model::choose_range(bool wanted) {

@@ -238,7 +238,7 @@ class Model final : Hooks {
 
   fuzz::Input& input_;
   const Kind& kind_;
-  const std::vector<Operation> operations_ = operations_of(kind_);
+  const std::vector<Operation> operations_;
   Scope scope_{"input"};
   Heap heap_;
   std::deque<Object> objects_;

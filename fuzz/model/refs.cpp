@@ -30,7 +30,10 @@ void Model::drop_refs_of(const Object& holder) {
 }
 
 void Model::lock(Pair& pool) {
-  const Bits handle = choose_handle(pool);
+  Bits handle = choose_handle(pool);
+  for (const Object* object : pool.shadow->those(State::live)) {
+    if (object->is_pending() && steps_ % 2 == 0) handle = object->handle;
+  }
   list(pool, ".lock(%s)", spell(handle).c_str());
   Object* object = pool.shadow->live(handle);
   require(pool.real->pending(handle) == (object != nullptr && object->is_pending()),
