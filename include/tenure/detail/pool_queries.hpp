@@ -19,8 +19,7 @@ class PoolQueries {
  public:
   using handle_type = H;
 
-  // Lookups take handles by reference, as at -O0 each layer would copy one twice.
-  TENURE_INLINE bool contains(const H& handle) const {
+  TENURE_INLINE bool contains(H handle) const {
     if constexpr (Layout::kConcurrent) {
       return objects_.is_live(core_.slots, handle.index(), handle.generation());
     } else {
@@ -37,24 +36,33 @@ class PoolQueries {
   }
 
   // A handle that is not live stops the program.
-  TENURE_INLINE Leased lease(const H& handle, Site site = Site::current()) {
+  TENURE_INLINE Leased lease(H handle, Site site = Site::current()) {
     return objects_.template lend<Leased>(checked(handle, site), observer_, Call::lease, site);
   }
-  TENURE_INLINE ConstLeased lease(const H& handle, Site site = Site::current()) const {
+  TENURE_INLINE ConstLeased lease(H handle, Site site = Site::current()) const {
     return objects_.template lend<ConstLeased>(checked(handle, site), observer_, Call::lease, site);
   }
 
-  // Empty if the handle is not live.
-  TENURE_INLINE Leased try_lease(const H& handle, Site site = Site::current()) {
-    return try_lend<Leased>(handle, Call::lease, site);
+  // Empty if the handle is not live. These share no helper, which at -O0 would cost a tenth.
+  TENURE_INLINE Leased try_lease(H handle, Site site = Site::current()) {
+    if (contains(handle))
+      return objects_.template lend<Leased>(static_cast<Slot>(handle.index()), observer_,
+                                            Call::lease, site);
+    return {};
   }
-  TENURE_INLINE ConstLeased try_lease(const H& handle, Site site = Site::current()) const {
-    return try_lend<ConstLeased>(handle, Call::lease, site);
+  TENURE_INLINE ConstLeased try_lease(H handle, Site site = Site::current()) const {
+    if (contains(handle))
+      return objects_.template lend<ConstLeased>(static_cast<Slot>(handle.index()), observer_,
+                                                 Call::lease, site);
+    return {};
   }
 
   // A try_lease() that leak reports do not count as a use: for inspectors and overlays.
-  TENURE_INLINE ConstLeased peek(const H& handle, Site site = Site::current()) const {
-    return try_lend<ConstLeased>(handle, Call::peek, site);
+  TENURE_INLINE ConstLeased peek(H handle, Site site = Site::current()) const {
+    if (contains(handle))
+      return objects_.template lend<ConstLeased>(static_cast<Slot>(handle.index()), observer_,
+                                                 Call::peek, site);
+    return {};
   }
 
   // Null, or a pointer that is good while the object lives. Only for pools that never move.
@@ -143,21 +151,15 @@ class PoolQueries {
     return TENURE_TRACKING && state(handle) != HandleState::dead;
   }
 
-  TENURE_INLINE Slot checked(const H& handle, const Site& site) const {
+  TENURE_INLINE Slot checked(H handle, const Site& site) const {
     if (!contains(handle)) [[unlikely]] {
       observer_.refuse_lease(core_, raw(handle), site);
     }
     return static_cast<Slot>(handle.index());
   }
 
-  template <class Result>
-  TENURE_INLINE Result try_lend(const H& handle, Call call, const Site& site) const {
-    if (!contains(handle)) return {};
-    return objects_.template lend<Result>(static_cast<Slot>(handle.index()), observer_, call, site);
-  }
-
   template <class Pointer>
-  TENURE_INLINE Pointer hand_out(const H& handle, const Site& site) const {
+  TENURE_INLINE Pointer hand_out(H handle, const Site& site) const {
     if (!contains(handle)) return nullptr;
     observer_.hand_out(static_cast<Slot>(handle.index()), site);
     return objects_.at(static_cast<Slot>(handle.index()));
