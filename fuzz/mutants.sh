@@ -32,10 +32,10 @@ mutant 'flush misses its own fence' release $detail/fence_queue.hpp \
   'fence <= completed' 'fence + BUG <= completed'
 mutant 'the fence heap sifts to the wrong child' release $detail/fence_queue.hpp \
   'child + 1 < size_' '!BUG && child + 1 < size_'
-mutant 'growth leaves waiting objects behind' release $detail/slot_array.hpp \
+mutant 'growth leaves waiting objects behind' release $detail/layouts/slot_array.hpp \
   'construct(slot, static_cast<Source' \
   'if (!BUG || slots.state(slot) == SlotState::live) construct(slot, static_cast<Source'
-mutant 'a throwing copy leaks the copies before it' release $detail/slot_array.hpp \
+mutant 'a throwing copy leaks the copies before it' release $detail/layouts/slot_array.hpp \
   'reached = slot;' 'if (!BUG) reached = slot;'
 mutant 'max_size forgets running constructors' release $detail/pool_memory.hpp \
   'core_.slots.counts().promised >=' \
@@ -53,16 +53,16 @@ mutant 'create under a lease goes unreported' debug $pool \
 mutant 'flush destructs a leased object' debug $pool \
   'if (change.leased(entry.slot)) {' 'if (!BUG && change.leased(entry.slot)) {'
 
-mutant 'a moved object keeps its old place' release $detail/packed_columns.hpp \
+mutant 'a moved object keeps its old place' release $detail/layouts/packed_columns.hpp \
   'place_of(mover.slot) = hole;' 'if (!BUG) place_of(mover.slot) = hole;'
-mutant 'each() skips the object that fills a hole' release $detail/packed_columns.hpp \
+mutant 'each() skips the object that fills a hole' release $detail/layouts/packed_columns.hpp \
   '--place_;' 'place_ -= !BUG;'
 mutant 'a packed pool keeps no place for allocated handles' release $detail/pool_memory.hpp \
   'objects_.size() + core_.slots.counts().reserved' \
   'objects_.size() + (BUG ? 0 : core_.slots.counts().reserved)'
-mutant 'a slot is reused while it has Refs' release $detail/counted_chunks.hpp \
+mutant 'a slot is reused while it has Refs' release $detail/layouts/counted_chunks.hpp \
   'if (flag(slot, RefCounts::kHusk))' 'if (!BUG && flag(slot, RefCounts::kHusk))'
-mutant 'collect destroys a revived object' release $detail/ref_counts.hpp \
+mutant 'collect destroys a revived object' release $detail/layouts/ref_counts.hpp \
   'left < kOne) {' 'left < kOne || BUG) { if (left == kOne) return {batch_group_->first + at, 0};'
 mutant 'destroy_later frees no room under max_size' release include/tenure/concurrent_pool.hpp \
   $'--lanes().admitted;\n    turn' 'lanes().admitted -= !BUG; turn'

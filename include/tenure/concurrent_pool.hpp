@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <mutex>
 
-#include "tenure/detail/concurrent_array.hpp"
+#include "tenure/detail/layouts/concurrent_array.hpp"
 #include "tenure/pool.hpp"
 
 namespace tenure {

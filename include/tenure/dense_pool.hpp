@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "tenure/detail/basic_pool.hpp"
-#include "tenure/detail/packed_columns.hpp"
+#include "tenure/detail/layouts/packed_columns.hpp"
 #include "tenure/pool.hpp"
 
 namespace tenure {

@@ -8,7 +8,7 @@
 #include <cstddef>
 
 #include "tenure/detail/basic_pool.hpp"
-#include "tenure/detail/slot_array.hpp"
+#include "tenure/detail/layouts/slot_array.hpp"
 #include "tenure/handle.hpp"
 #include "tenure/lease.hpp"
 #include "tenure/pool_options.hpp"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tenure/detail/holder.hpp"
-#include "tenure/detail/ref_counts.hpp"
+#include "tenure/detail/layouts/ref_counts.hpp"
 #include "tenure/handle.hpp"
 #include "tenure/lease.hpp"
 
@@ -99,7 +99,8 @@ class Ref : private detail::Holder {
   TENURE_INLINE T* object() const { return group_->object<T>(slot()); }
 
   [[noreturn]] TENURE_COLD void refuse(const Site& site) const {
-    if (group_ == nullptr) detail::Observer::refuse_ref(ViolationKind::null_handle, "unknown", site);
+    if (group_ == nullptr)
+      detail::Observer::refuse_ref(ViolationKind::null_handle, "unknown", site);
     const detail::RefCounts& counts = *group_->owner;
     if (counts.core == nullptr) {
       detail::Observer::refuse_ref(ViolationKind::stale_handle, counts.name, site);

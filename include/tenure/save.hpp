@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "tenure/archive.hpp"
-#include "tenure/detail/row.hpp"
+#include "tenure/detail/layouts/row.hpp"
 #include "tenure/detail/saved_slots.hpp"
 #include "tenure/pool.hpp"
 

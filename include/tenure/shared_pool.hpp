@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "tenure/detail/counted_chunks.hpp"
+#include "tenure/detail/layouts/counted_chunks.hpp"
 #include "tenure/pool.hpp"
 #include "tenure/ref.hpp"
 

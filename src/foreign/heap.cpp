@@ -14,7 +14,7 @@
 #include "foreign/id_table.hpp"
 #include "symbols/printable.hpp"
 #include "tenure/detail/heap.hpp"
-#include "tracker/stories.hpp"
+#include "violations/stories.hpp"
 
 namespace tenure::detail {
 namespace {

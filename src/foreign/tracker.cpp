@@ -8,7 +8,7 @@
 #include "tenure/timeline.hpp"
 #include "tracker/leases.hpp"
 #include "tracker/stacks.hpp"
-#include "tracker/stories.hpp"
+#include "violations/stories.hpp"
 
 using namespace tenure;
 using namespace tenure::detail;

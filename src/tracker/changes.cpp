@@ -3,7 +3,7 @@
 #include "tracker/objects.hpp"
 #include "tracker/pools.hpp"
 #include "tracker/stacks.hpp"
-#include "tracker/stories.hpp"
+#include "violations/stories.hpp"
 
 namespace tenure::detail {
 namespace {

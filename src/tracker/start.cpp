@@ -8,7 +8,7 @@
 #include "tracker/options.hpp"
 #include "tracker/recorder.hpp"
 #include "tracker/stacks.hpp"
-#include "tracker/stories.hpp"
+#include "violations/stories.hpp"
 
 namespace tenure::detail {
 namespace {

@@ -1,4 +1,4 @@
-// The calls that create and destroy. A container is these, over a layout (layout.hpp).
+// The calls that create and destroy. A container is these, over a layout (layouts/layout.hpp).
 #pragma once
 
 #include <cstddef>

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "tenure/detail/layout.hpp"
+#include "tenure/detail/layouts/layout.hpp"
 #include "tenure/handle.hpp"
 
 namespace tenure::detail {

@@ -13,7 +13,7 @@
 #include <mutex>
 #include <utility>
 
-#include "tenure/detail/layout.hpp"
+#include "tenure/detail/layouts/layout.hpp"
 #include "tenure/detail/one_thread.hpp"
 #include "tenure/detail/spin_lock.hpp"
 

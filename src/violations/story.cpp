@@ -1,4 +1,4 @@
-#include "tracker/story.hpp"
+#include "violations/story.hpp"
 
 #include "symbols/printable.hpp"
 #include "symbols/symbolizer.hpp"

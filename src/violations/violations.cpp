@@ -1,4 +1,4 @@
-#include "tracker/violations.hpp"
+#include "violations/violations.hpp"
 
 #include <absl/container/flat_hash_map.h>
 #include <absl/strings/str_cat.h>

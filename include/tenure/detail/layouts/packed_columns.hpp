@@ -7,8 +7,8 @@
 #include <type_traits>
 #include <utility>
 
-#include "tenure/detail/layout.hpp"
-#include "tenure/detail/row.hpp"
+#include "tenure/detail/layouts/layout.hpp"
+#include "tenure/detail/layouts/row.hpp"
 
 namespace tenure::detail {
 

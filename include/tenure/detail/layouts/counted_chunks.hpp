@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <utility>
 
-#include "tenure/detail/layout.hpp"
-#include "tenure/detail/ref_counts.hpp"
+#include "tenure/detail/layouts/layout.hpp"
+#include "tenure/detail/layouts/ref_counts.hpp"
 #include "tenure/ref.hpp"
 
 namespace tenure::detail {

@@ -5,7 +5,7 @@
 #include <cstring>
 #include <type_traits>
 
-#include "tenure/detail/layout.hpp"
+#include "tenure/detail/layouts/layout.hpp"
 
 namespace tenure::detail {
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "tracker/pools.hpp"
-#include "tracker/story.hpp"
-#include "tracker/violations.hpp"
+#include "violations/story.hpp"
+#include "violations/violations.hpp"
 
 namespace tenure::detail {
 

@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "tenure/detail/slot_array.hpp"
+#include "tenure/detail/layouts/slot_array.hpp"
 #include "tenure/detail/spin_lock.hpp"
 
 namespace tenure::detail {

@@ -1,4 +1,4 @@
-#include "tracker/stories.hpp"
+#include "violations/stories.hpp"
 
 #include <cstdio>
 #include <map>
@@ -7,8 +7,8 @@
 #include "tracker/census.hpp"
 #include "tracker/leases.hpp"
 #include "tracker/stacks.hpp"
-#include "tracker/story.hpp"
-#include "tracker/violations.hpp"
+#include "violations/story.hpp"
+#include "violations/violations.hpp"
 
 namespace tenure::detail {
 namespace {

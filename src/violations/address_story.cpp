@@ -2,7 +2,7 @@
 #include <cstdio>
 
 #include "symbols/printable.hpp"
-#include "tracker/stories.hpp"
+#include "violations/stories.hpp"
 
 namespace tenure::detail {
 namespace {
