@@ -95,11 +95,14 @@ TENURE_OUTLINE void begin(Change& change, const Observer& observer, bool may_mov
   check(change, may_move);
 }
 
+void forget_history(ObjectRecord& object) {
+  object.history = ObjectRecord::History{0, object.history.get().visit_gap};
+}
+
 // The records of new slots may have served an earlier pool.
 TENURE_OUTLINE void add_records(PoolRecord& pool, Slot last) {
   for (std::size_t slot = pool.issuer.slots; slot <= last; ++slot) {
-    Relaxed<ObjectRecord::History>& history = pool.slots->objects.ensure(slot).history;
-    history = ObjectRecord::History{0, history.get().visit_gap};
+    forget_history(pool.slots->objects.ensure(slot));
   }
   pool.issuer.slots = std::size_t{last} + 1;
   if (last >= pool.slots->size) pool.slots->size.store(last + 1, std::memory_order_release);
@@ -176,6 +179,7 @@ void Change::constructed(Slot target) noexcept {
   record_death(*thread, pool->object(target), site_id(*thread, *site));
 }
 
+void Change::skipped_owners(Slot target) const noexcept { forget_history(pool->object(target)); }
 void Change::deferred(Slot target) const noexcept { record_request(*pool->slots, target); }
 void Change::flushed(Slot target) const noexcept { record_flush(*pool->slots, target); }
 

@@ -62,7 +62,7 @@ void tell_dead(Story& story, const PoolRecord& pool, const PoolCore& core, RawHa
   } else if (has_seen_death(pool, handle)) {
     story.say("Its history has expired, as a later owner of its slot has died too.");
   } else {
-    story.say("It died before this pool was loaded, or in the pool that this one mirrors.");
+    story.say("Its history is not here: it died before a load, or in the pool this one mirrors.");
   }
   if (slot < pool.issuer.slots && pool.object(slot).is_live()) {
     story.creation("new owner created at", pool.creation_of(slot));

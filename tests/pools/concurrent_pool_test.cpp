@@ -17,6 +17,14 @@ void on_threads(const std::function<void(std::size_t)>& work) {
   for (std::size_t i = 0; i < kThreads; ++i) threads[i] = std::jthread(work, i);
 }
 
+TEST(Concurrent, AConstructorMayClearItsPool) {
+  ConcurrentPool<Actor> pool{"jobs", 4};
+  const auto first = pool.create();
+  const auto second = pool.create(Script{1, {}, [&] { pool.clear(); }});
+  EXPECT_FALSE(pool.contains(first));
+  EXPECT_EQ(pool.lease(second)->number, 1);
+}
+
 TEST(Concurrent, ThreadsFillItToTheLastSlotOrToItsMaxSize) {
   for (const std::size_t limit : {1000U, 777U}) {
     ConcurrentPool<std::size_t> pool{"jobs", 1000, {.max_size = limit}};

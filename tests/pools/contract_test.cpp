@@ -515,6 +515,17 @@ TEST_P(Serial, AMirrorRefusesATakenSlotAndAHandleThatHasDied) {
   EXPECT_EQ(pool->create_at(ids[3], {}), ids[3]);
 }
 
+TEST_P(Serial, AMirrorTellsNoOtherObjectsStoryOfAHandleThatItSkipped) {
+  const auto origin = all_kinds()[0].make("actors", {.seed = 5});
+  for (int i = 0; i < 3; ++i) origin->destroy(ids.emplace_back(origin->create({})));
+  pool = make({.seed = 5});
+  pool->destroy(pool->create_at(ids[0], {}));
+  ASSERT_EQ(pool->create_at(ids[2], {}), ids[2]);
+  expect_stop("stale-handle", "actors", [&] { pool->lease(ids[1]); });
+  if (!kDebug) return;
+  EXPECT_THAT(violation_in([&] { pool->lease(ids[1]); }), testing::HasSubstr("this one mirrors"));
+}
+
 TEST_P(Serial, CreateAtTakesAnyBitsAndCreateGoesRoundWhatItTook) {
   for (unsigned bits = 0; bits < 1U << 16; ++bits) {
     const Id id = Id::from_bits(static_cast<Id::Bits>(bits));

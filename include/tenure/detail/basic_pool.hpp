@@ -152,6 +152,7 @@ class BasicPool : public PoolMemory<Layout, H> {
     const auto undo = [&] { core_.slots.cancel(slot, passed_over); };
     build(slot, generation, change, undo, static_cast<Args&&>(args)...);
     change.created(slot, generation);
+    if (passed_over != generation) change.skipped_owners(slot);
     return result(handle, site);
   }
 
@@ -340,11 +341,14 @@ class BasicPool : public PoolMemory<Layout, H> {
       for (auto at = slots.cursor(); at.next_live();) {
         kill(at.slot(), at.live_generation(), SlotState::doomed, change);
       }
+      bool any = false;
       objects_.visit(slots, [&](Slot slot) {
         if (slots.state(slot) != SlotState::doomed) return;
+        any = true;
         slots.execute(slot);
         destruct(slot, slots.generation_of(slot), change);
       });
+      if (!any) return;  // a ConcurrentPool's size may count the constructor that has called this
       settle(change);
     } while (!this->empty() || slots.counts().reserved != 0);
   }

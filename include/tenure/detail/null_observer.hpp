@@ -60,6 +60,7 @@ class Change {
   TENURE_INLINE void created(Slot, std::uint32_t) {}
   TENURE_INLINE void allocated(Slot, std::uint32_t) {}
   TENURE_INLINE void constructed(Slot) {}
+  TENURE_INLINE void skipped_owners(Slot) {}
   TENURE_INLINE void killed(Slot) {}
   TENURE_INLINE void deferred(Slot) {}
   TENURE_INLINE void flushed(Slot) {}

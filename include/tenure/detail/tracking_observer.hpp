@@ -143,6 +143,9 @@ class Change {
   // After the destructor, or after a constructor that threw.
   TENURE_API void vacated(Slot target) noexcept;
 
+  // The slot's new owner comes after some that only another pool has had.
+  TENURE_API void skipped_owners(Slot target) const noexcept;
+
   // Around a packed container's moving an object to its new place, which is vacant.
   TENURE_API void moving(Slot target, Place from) noexcept;
   TENURE_API void moved(Slot target, Place from) noexcept;
