@@ -119,12 +119,9 @@ void Model::get(Pair& pool) {
   check_object(pool, *object, found);
 }
 
-void Model::each(Pair& pool) {
-  Shadow& shadow = *pool.shadow;
-  const std::uint64_t bits = input_.up_to(255);
-  const std::optional<Range> range = choose_range((bits & 1) != 0);
-  const Range wanted = range.value_or(Range{0, SIZE_MAX});
-  std::map<Bits, std::size_t> places;  // of the live objects, at the start
+std::map<Bits, std::size_t> Model::places_of_live(Pair& pool) const {
+  const Shadow& shadow = *pool.shadow;
+  std::map<Bits, std::size_t> places;
   if (kind_.packed) {
     std::size_t place = 0;
     for (const Sight& sight : layout(pool)) places[sight.handle] = place++;
@@ -133,6 +130,15 @@ void Model::each(Pair& pool) {
       places[object->handle] = shadow.index_of(object->handle);
     }
   }
+  return places;
+}
+
+void Model::each(Pair& pool) {
+  Shadow& shadow = *pool.shadow;
+  const std::uint64_t bits = input_.up_to(255);
+  const std::optional<Range> range = choose_range((bits & 1) != 0);
+  const Range wanted = range.value_or(Range{0, SIZE_MAX});
+  std::map<Bits, std::size_t> places = places_of_live(pool);  // at the start
   const std::size_t gone = shadow.count(State::gone);
   std::size_t next = wanted.first;
   std::set<Bits> visited;

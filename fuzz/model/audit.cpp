@@ -11,6 +11,11 @@ void add(Tally& tally, const Census& census) {
   for (const SiteCount& site : census) tally[{site.pool, site.line}] += site.live;
 }
 
+bool is_held_open(const Object& object) {
+  return !object.leases.empty() || object.spans != 0 || object.handed_out ||
+         object.state == State::constructing || object.state == State::destructing;
+}
+
 }  // namespace
 
 void Model::audit(Pair& pool) {
@@ -123,9 +128,7 @@ void Model::check_poison(Pair& pool) const {
                        (kind_.shares_poison && !shadow.open_leases().empty()));
   for (const auto& [index, slot] : shadow.slots) {
     const Object* owner = slot.owner && slot.owner->state != State::husk ? slot.owner : nullptr;
-    bool open = owner != nullptr &&
-                (!owner->leases.empty() || owner->spans != 0 || owner->handed_out ||
-                 owner->state == State::constructing || owner->state == State::destructing);
+    bool open = owner != nullptr && is_held_open(*owner);
     // A constructor's slot may not be known yet, and a loop may go on holding a slot for its next
     // owner.
     bool known = slot.address != nullptr &&

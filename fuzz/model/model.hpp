@@ -165,6 +165,7 @@ class Model final : Hooks {
   void each(Pair& pool);
   void span(Pair& pool);
   std::vector<Sight> layout(Pair& pool) const;
+  std::map<Bits, std::size_t> places_of_live(Pair& pool) const;
   void remark(Pair& pool);
   void use_side_data(Pair& pool);
   void write_after_destroy(Pair& pool);
