@@ -9,6 +9,11 @@ namespace {
 constexpr std::uint64_t kFarthestCheapClaim = 300;
 constexpr std::uint64_t kNearestRefusedClaim = 1 << 25;
 
+Verb trying_form(Verb verb) {
+  if (verb == Verb::create) return Verb::try_create;
+  return verb == Verb::allocate ? Verb::try_allocate : verb;
+}
+
 }  // namespace
 
 void Model::create(Pair& pool) { make(pool, flag() ? Verb::try_create : Verb::create, 0); }
@@ -59,8 +64,7 @@ void Model::make(Pair& pool, Verb verb, Bits handle) {
   if (!kDebug && verb != Verb::construct && inside(pool, Running::remnant)) return;
   // There is no way out of a stop that comes after growth, or under a lock.
   if (!kDebug && shadow.full() && (kind_.concurrent || (shadow.trimmed && !shadow.at_max_size()))) {
-    if (verb == Verb::create) verb = Verb::try_create;
-    if (verb == Verb::allocate) verb = Verb::try_allocate;
+    verb = trying_form(verb);
   }
   Call call = begin(pool, verb, "create");
   call.handle = handle;

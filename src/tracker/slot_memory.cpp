@@ -215,8 +215,8 @@ std::optional<SlotMemory::Location> SlotMemory::locate(const void* address) cons
 }
 
 std::optional<SlotMemory::Location> SlotMemory::locate_in_former_arrays(const void* address) const {
-  for (auto former = former_.rbegin(); former != former_.rend(); ++former) {
-    std::optional<Location> location = find(address, inverted(*former));
+  for (std::size_t i = former_.size(); i-- != 0;) {
+    std::optional<Location> location = find(address, inverted(former_[i]));
     if (!location) continue;
     location->moved_away = true;
     if (packed_) location->slot = kNoSlot;
