@@ -107,7 +107,9 @@ class HandleMap {
     const bool is_late = index < cells_.size() && precedes(handle, cells_[index].key);
     std::vector<Cell>& cells = is_late ? late_ : cells_;
     if (index >= cells.size()) cells.resize(index + 1);
-    if (index < late_.size() && cells_[index].key != handle) erase(late_[index].key);
+    if (index < late_.size() && cells_[index].key != handle && precedes(late_[index].key, handle)) {
+      erase(late_[index].key);
+    }
     erase(handle);
     Cell& cell = cells[index];
     erase(cell.key);

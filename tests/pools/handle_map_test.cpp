@@ -39,6 +39,16 @@ TEST_F(Map, KeepsTheLiveOwnersValueWhenADeadHandleIsWrittenTo) {
   EXPECT_EQ(names.size(), 1U);
 }
 
+TEST_F(Map, KeepsALateValueWhenAStillEarlierOneIsStored) {
+  Handle<int> owners[3];
+  for (auto& owner : owners) pool.destroy(owner = pool.create());
+  names[owners[2]] = "last";
+  names[owners[1]] = "middle";
+  names.erase(owners[2]);
+  names[owners[0]] = "first";
+  EXPECT_EQ(names[owners[1]], "middle");
+}
+
 TEST_F(Map, FindsAValueWhoseSlotHasGoneMostOfTheWayRound) {
   Pool<int, BasicHandle<int, 4, 4>> small{"small"};
   HandleMap<BasicHandle<int, 4, 4>, int> values;
