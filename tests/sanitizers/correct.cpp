@@ -131,12 +131,16 @@ PROGRAM(busy_threads) {
   });
 }
 
+// Each process forks just after the tracker has started a thread in it.
 PROGRAM(forks) {
   static Meshes meshes{"meshes"};
   tenure::frame();
-  const pid_t child = fork();
-  meshes.create();
-  tenure::frame();
+  pid_t child = 0;
+  for (int generation = 0; generation < 8 && child == 0; ++generation) {
+    child = fork();
+    meshes.create();
+    tenure::frame();
+  }
   int status = 0;
   REQUIRE(child == 0 || (waitpid(child, &status, 0) == child && status == 0));
 }

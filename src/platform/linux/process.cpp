@@ -1,5 +1,6 @@
 // Processes and threads on Linux.
 #include <pthread.h>
+#include <semaphore.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -34,15 +35,27 @@ const char* default_options() {
   return tenure_default_options != nullptr ? tenure_default_options() : nullptr;
 }
 
+// It waits for the thread. One that is starting holds locks in a sanitizer's allocator, and a child
+// forked at that moment would hang on them.
 ThreadId start_thread(void (*function)()) {
-  const SignalsHeld held;
-  const auto run = [](void* body) -> void* {
+  struct Start {
+    void (*body)();
+    sem_t running;
+  } start{function, {}};
+  sem_init(&start.running, 0, 0);
+  const auto run = [](void* argument) -> void* {
+    auto* const given = static_cast<Start*>(argument);
+    const auto body = given->body;
     pthread_setname_np(pthread_self(), "tenure");
-    reinterpret_cast<void (*)()>(body)();
+    sem_post(&given->running);
+    body();
     return nullptr;
   };
+  const SignalsHeld held;
   pthread_t thread{};
-  return pthread_create(&thread, nullptr, run, reinterpret_cast<void*>(function)) == 0 ? thread : 0;
+  if (pthread_create(&thread, nullptr, run, &start) != 0) return 0;
+  while (sem_wait(&start.running) != 0) continue;
+  return thread;
 }
 
 void try_join(ThreadId thread) {
