@@ -21,8 +21,8 @@ class SpanLease : private detail::Ticket {
  public:
   SpanLease() = default;
   TENURE_INLINE SpanLease(T* data, const detail::Tenant* owners, std::size_t size,
-                          detail::Ticket&& ticket)
-      : Ticket(static_cast<Ticket&&>(ticket)), data_(data), owners_(owners), size_(size) {}
+                          detail::Opened opened)
+      : Ticket(opened), data_(data), owners_(owners), size_(size) {}
   SpanLease(SpanLease&& other) noexcept { *this = std::move(other); }
   SpanLease& operator=(SpanLease&& other) noexcept {
     data_ = std::exchange(other.data_, nullptr);

@@ -13,15 +13,15 @@ template <class T>
 class Lease : private detail::Ticket {
  public:
   Lease() = default;
-  TENURE_INLINE Lease(T* object, detail::Ticket&& ticket)
-      : Ticket(static_cast<Ticket&&>(ticket)), object_(object) {}
+  TENURE_INLINE Lease(T* object, detail::Opened opened) : Ticket(opened), object_(object) {}
 
-  TENURE_INLINE Lease(Lease&& other) noexcept : Lease(other.object_, static_cast<Ticket&&>(other)) {
+  TENURE_INLINE Lease(Lease&& other) noexcept
+      : Ticket(static_cast<Ticket&&>(other)), object_(other.object_) {
     other.object_ = nullptr;
   }
   template <class U>
   requires std::is_convertible_v<U*, T*> Lease(Lease<U>&& other)
-  noexcept : Lease(other.object_, static_cast<Ticket&&>(other)) { other.object_ = nullptr; }
+  noexcept : Ticket(static_cast<Ticket&&>(other)), object_(detail::take(other.object_)) {}
 
   Lease& operator=(Lease&& other) noexcept {
     object_ = detail::take(other.object_);

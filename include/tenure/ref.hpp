@@ -60,7 +60,7 @@ class Ref : private detail::Holder {
     if (!*this) [[unlikely]] {
       refuse(site);
     }
-    return {object(), group_->owner->observer->lease(slot(), detail::Call::lease, site)};
+    return {object(), group_->owner->observer->lease(slot(), site)};
   }
   TENURE_INLINE Lease<T> try_lease(Site site = Site::current()) const {
     return *this ? lease(site) : Lease<T>();

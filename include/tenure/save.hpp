@@ -154,7 +154,7 @@ class Saver {
     for (const Slot slot : slots) {
       using Leased = typename Layout::template Leased<true>;
       const auto lease =
-          pool.objects_.template lend<Leased>(slot, pool.observer_, Call::peek, site);
+          Leased(pool.objects_.at(slot), pool.observer_.peek(slot, site));
       out.write(slot);
       write_sized<std::uint64_t>(bytes, [&] {
         if constexpr (requires { *lease; }) {

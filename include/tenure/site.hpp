@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstddef>
+
 #include "tenure/detail/mode.hpp"
 
 namespace tenure {
@@ -13,11 +15,7 @@ class Site {
   TENURE_INLINE static constexpr Site current(
       const char* file = TENURE_CALLER_FILE, unsigned line = TENURE_CALLER_LINE,
       const char* function = TENURE_CALLER_FUNCTION) noexcept {
-    Site site{Key{}};
-    site.file_ = file;
-    site.line_ = line;
-    site.function_ = function;
-    return site;
+    return Site{Key{}, file, line, function};
   }
 #else
   TENURE_INLINE static constexpr Site current() noexcept { return Site{Key{}}; }
@@ -28,7 +26,7 @@ class Site {
 
   // NOLINTBEGIN(readability-convert-member-functions-to-static): only with debug off
   TENURE_INLINE constexpr const char* file() const { return file_; }
-  TENURE_INLINE constexpr unsigned line() const { return line_; }
+  TENURE_INLINE constexpr unsigned line() const { return static_cast<unsigned>(line_); }
   TENURE_INLINE constexpr const char* function() const { return function_; }
   // NOLINTEND(readability-convert-member-functions-to-static)
 
@@ -40,13 +38,17 @@ class Site {
   TENURE_INLINE constexpr explicit Site(Key /*unused*/) {}
 
 #if TENURE_TRACKING
+  TENURE_INLINE constexpr Site(Key /*unused*/, const char* file, unsigned line,
+                               const char* function)
+      : file_(file), function_(function), line_(line) {}
+
   const char* file_ = "";
   const char* function_ = "";
-  unsigned line_ = 0;
+  std::size_t line_ = 0;  // wide: copying a narrow store and its padding waits for cache misses
 #else
   static constexpr const char* file_ = "";
   static constexpr const char* function_ = "";
-  static constexpr unsigned line_ = 0;
+  static constexpr std::size_t line_ = 0;
 #endif
 };
 

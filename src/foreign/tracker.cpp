@@ -228,17 +228,17 @@ tenure_lease* tenure_lease_begin(tenure_tracker* tracker, uint64_t id, TENURE_SI
   if (tracker == nullptr || !outermost) return nullptr;
   const Site site = site_of(file, line, function);
   if (!tracker->ever_leased) tracker->ever_leased = true;
-  Ticket ticket;
+  Opened opened = nullptr;
   const bool known = edit(*tracker, id, [&](const Shard& shard, const Entry& entry) {
     hear_use(shard);
-    ticket = shard.observer.lease(entry.slot, Call::lease, site);
+    opened = shard.observer.lease(entry.slot, site);
   });
   // An id that is older than the tracker has no record to use, but its object must not move either.
   if (!known) {
     tracker->count_unknown();
-    ticket = tracker->own_shard(this_thread()).observer.lease(kNoSlot, Call::peek, site);
+    opened = tracker->own_shard(this_thread()).observer.peek(kNoSlot, site);
   }
-  return reinterpret_cast<tenure_lease*>(ticket.release());
+  return reinterpret_cast<tenure_lease*>(opened);
 }
 
 void tenure_lease_end(tenure_lease* lease) {

@@ -108,6 +108,12 @@ TENURE_OUTLINE void add_records(PoolRecord& pool, Slot last) {
   if (last >= pool.slots->size) pool.slots->size.store(last + 1, std::memory_order_release);
 }
 
+TENURE_INLINE void ensure_record(PoolRecord& pool, Slot slot) {
+  if (slot >= pool.issuer.slots) [[unlikely]] {
+    add_records(pool, slot);
+  }
+}
+
 TENURE_INLINE void note_birth(const Change& change, Slot slot, std::uint32_t generation,
                               StackRecord& birthplace) {
   change.pool->issuer.note(generation);
@@ -142,7 +148,7 @@ void Change::finish() noexcept {  // NOLINT(readability-make-member-function-con
 }
 
 void Change::allocated(Slot target, std::uint32_t generation) const {
-  if (target >= pool->issuer.slots) add_records(*pool, target);
+  ensure_record(*pool, target);
   note_birth(*this, target, generation,
              stack_record(*thread, *pool->ledger, *site, __builtin_frame_address(0)));
   pool->object(target).add_flags(capture::kUnconstructed);
@@ -156,19 +162,19 @@ void Change::constructing(Slot target) {
   if (call != Call::construct) {
     birthplace = &stack_record(*thread, *pool->ledger, *site, __builtin_frame_address(0));
   }
-  if (target >= pool->issuer.slots) add_records(*pool, target);
+  ensure_record(*pool, target);
   if (!pool->memory.occupy(target)) report_write_after_destroy(*this);
 }
 
 void Change::constructed(Slot target) noexcept {
   running = Running::nothing;
-  if (pool->memory.poisons()) pool->memory.close(pool->memory.place_of(target));
+  pool->memory.end_work(target);
   record_construction(*pool->slots, target);
 }
 
 [[gnu::flatten]] void Change::created(Slot target, std::uint32_t generation) {
   running = Running::nothing;
-  if (pool->memory.poisons()) pool->memory.close(pool->memory.place_of(target));
+  pool->memory.end_work(target);
   note_birth(*this, target, generation, *birthplace);
 }
 
@@ -183,7 +189,7 @@ void Change::skipped_owners(Slot target) const noexcept { forget_history(pool->o
 void Change::deferred(Slot target) const noexcept { record_request(*pool->slots, target); }
 void Change::flushed(Slot target) const noexcept { record_flush(*pool->slots, target); }
 
-void Change::expose() const noexcept { pool->memory.open(pool->memory.place_of(slot), 0); }
+void Change::expose() const noexcept { pool->memory.begin_work(pool->memory.place_of(slot)); }
 
 void Change::vacated(Slot target) noexcept {
   running = Running::nothing;
@@ -193,12 +199,12 @@ void Change::vacated(Slot target) noexcept {
 void Change::moving(Slot target, Place from) noexcept {
   running = Running::cleanup;
   pool->memory.occupy(target);
-  if (pool->memory.poisons()) pool->memory.open(from, 0);
+  pool->memory.begin_work(from);
 }
 
 void Change::moved(Slot target, Place from) noexcept {
   running = Running::nothing;
-  if (pool->memory.poisons()) pool->memory.close(pool->memory.place_of(target));
+  pool->memory.end_work(target);
   pool->memory.vacate_place(from);
 }
 

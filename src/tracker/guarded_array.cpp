@@ -11,6 +11,9 @@ namespace {
 
 constexpr char kDeadByte = '\xdd';
 
+// LeakSanitizer's own test is no wider. The top byte may be a tag.
+bool may_be_pointer(std::uint64_t word) { return word >= 4096 && (word >> 48 & 0xff) == 0; }
+
 }  // namespace
 
 void GuardedArray::attach(const Storage& storage, bool foreign, bool poisons) {
@@ -31,35 +34,30 @@ void GuardedArray::detach() {
   *this = {};
 }
 
-void GuardedArray::fill(Place place) const {
-  if (is_padded()) return fill_padded(at(place), storage_.size);
+void GuardedArray::fill_exactly(Place place) const {
   std::memset(at(place), kDeadByte, storage_.size);
 }
 
-bool GuardedArray::is_filled(Place place) const {
-  if (is_padded()) return is_filled_padded(at(place), storage_.size);
+bool GuardedArray::is_filled_exactly(Place place) const {
   return at(place)[0] == kDeadByte && std::memcmp(at(place), at(place) + 1, storage_.size - 1) == 0;
 }
 
-void GuardedArray::prefetch(Place place) const {
-  for (const char* copy : {at(place), mirror_ != nullptr ? mirror_of(place) : at(place)}) {
-    __builtin_prefetch(copy, 1);
-    __builtin_prefetch(copy + storage_.size - 1, 1);
-  }
+// An object may have poisoned parts of itself.
+TENURE_UNSANITIZED bool GuardedArray::mirror(std::size_t first, std::size_t count) const {
+  if (mirror_ == nullptr) return false;
+  const Word* const words = reinterpret_cast<Word*>(at(first));
+  const std::size_t size = bytes(count) / sizeof(Word);
+  std::size_t i = 0;
+  while (i < size && !may_be_pointer(words[i])) ++i;
+  if (i == size) return false;
+  for (Word* const copy = mirror_of(first); i < size; ++i) copy[i] = words[i];
+  return true;
 }
 
-void GuardedArray::expose(std::size_t first, std::size_t count) const {
-  sanitizers::unpoison(at(first), bytes(count));
-  // The copy would hide the leak of whatever the object now lets go of.
-  if (mirror_ != nullptr) std::memset(mirror_of(first), 0, bytes(count));
-}
-
-void GuardedArray::hide(std::size_t first, std::size_t count, bool lives_on) const {
-  if (mirror_ != nullptr && lives_on) {
-    sanitizers::unpoison(at(first), bytes(count));  // an object may have poisoned parts of itself
-    std::memcpy(mirror_of(first), at(first), bytes(count));
-  }
-  sanitizers::poison(at(first), count * storage_.stride);
+void GuardedArray::unmirror(std::size_t first, std::size_t count) const {
+  if (mirror_ == nullptr) return;
+  Word* const copy = mirror_of(first);
+  for (std::size_t i = bytes(count) / sizeof(Word); i-- != 0;) copy[i] = 0;
 }
 
 void GuardedArray::poison_ahead(std::size_t place) {

@@ -65,9 +65,10 @@ void hold_open(LeaseEntry& entry, PoolRecord& pool, Slot slot) {
 // The first entry that is free, or null.
 TENURE_INLINE LeaseEntry* vacancy(ThreadState& thread) {
   for (std::uint32_t i = 0; i < thread.leases.size(); ++i) {
-    if (thread.leases[i].owner() != nullptr) continue;
-    if (i >= thread.leases_used) thread.leases_used = i + 1;
-    return &thread.leases[i];
+    if (thread.leases[i].owner() == nullptr) [[likely]] {
+      if (i >= thread.leases_used) thread.leases_used = i + 1;
+      return &thread.leases[i];
+    }
   }
   return nullptr;
 }
@@ -126,17 +127,22 @@ void review(const LeaseEntry& entry) {
 
 }  // namespace
 
-OpenLease* Observer::open(PoolRecord* pool, Slot slot, Call call, const Site& site) {
-  if (call != Call::peek) pool->object(slot).use(records.clock.now);
-  return enter(*pool, slot, call, site);
+Opened Observer::lease(Slot slot, const Site& site) const {
+  PoolRecord& pool = *record_;
+  pool.object(slot).use(records.clock.now);
+  return enter(pool, slot, Call::lease, site);
 }
 
-Ticket Observer::each(const PoolCore& core, const Site& site) const {
-  return Ticket{enter(record(core), kNoSlot, Call::each, site)};
+Opened Observer::peek(Slot slot, const Site& site) const {
+  return enter(*record_, slot, Call::peek, site);
+}
+
+Opened Observer::each(const PoolCore& core, const Site& site) const {
+  return enter(record(core), kNoSlot, Call::each, site);
 }
 
 // Like each(), a span is only a visit, since every object gets it.
-Ticket Observer::span(const PoolCore& core, const Tenant* owners, std::size_t first,
+Opened Observer::span(const PoolCore& core, const Tenant* owners, std::size_t first,
                       std::size_t last, const Site& site) const {
   PoolRecord& pool = record(core);
   LeaseEntry* entry = enter(pool, kNoSlot, Call::span, site);
@@ -145,7 +151,7 @@ Ticket Observer::span(const PoolCore& core, const Tenant* owners, std::size_t fi
   if (pool.memory.poisons()) {
     hold_open(*entry, pool, static_cast<Place>(first), static_cast<Place>(last));
   }
-  return Ticket{entry};
+  return entry;
 }
 
 void Observer::hand_out(Slot slot, const Site& site) const {

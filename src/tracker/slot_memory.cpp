@@ -1,9 +1,8 @@
 #include "tracker/slot_memory.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
-#include <mutex>
-#include <numeric>
 
 #include "platform/sanitizers.hpp"
 
@@ -95,9 +94,9 @@ void SlotMemory::replace(std::span<const Storage> arrays, const Packing& packing
     }
   }
   while (array_count_ != 0) drop_last_array();
-  grain_ = 1;
+  grain_log_ = 0;
   for (const Storage& array : arrays) {
-    grain_ = std::max(grain_, static_cast<Place>(8 / std::gcd(array.stride, 8)));
+    grain_log_ = std::max(grain_log_, 3 - std::countr_zero(array.stride));
     if (array.places != 0) add_array(array, core);
   }
 }
@@ -105,8 +104,8 @@ void SlotMemory::replace(std::span<const Storage> arrays, const Packing& packing
 void SlotMemory::guard(const PoolCore& core) {
   unguarded_ = false;
   if (!poisons_) return;
-  for (Place place = 0; place < used_; place += grain_) {
-    if (is_occupied(place, core)) hide(place, true);
+  for (Place place = 0; place < used_; place += grain()) {
+    if (is_occupied(place, core)) hide(exposure_of(place), place, true);
   }
   for (std::size_t i = 0; i < array_count_; ++i) arrays_[i].poison_ahead(used_);
 }
@@ -118,59 +117,100 @@ void SlotMemory::forget() {
   for (Place place = 0; poisons_ && place < used_; ++place) exposure_of(place).holders = 0;
 }
 
-bool SlotMemory::occupy_any(Slot slot) {
+// Places that create_at() has passed over become dead ones.
+void SlotMemory::use_up_to(Place place) {
+  for (; used_ <= place; ++used_) {
+    const auto next = static_cast<Place>(used_);
+    if (poisons_) {
+      for_arrays_of(next, [&](GuardedArray& array) { array.poison_ahead(next); });
+      exposure_.ensure(next >> grain_log_);
+    }
+    if (next == place) continue;
+    begin_work(next);
+    vacate_place(next);
+  }
+}
+
+[[gnu::flatten]] bool SlotMemory::occupy_any(Slot slot) {
   const Place place = place_of(slot);
   if (packed_) {
     owners_.ensure(place) = slot;
     ++occupied_;
   }
-  // Places that create_at() has passed over become dead ones.
   const bool was_dead = was_used(place);
-  for (; used_ <= place; ++used_) {
-    const auto next = static_cast<Place>(used_);
-    if (poisons_) {
-      for_arrays_of(next, [&](GuardedArray& array) { array.poison_ahead(next); });
-      exposure_.ensure(next / grain_);
-    }
-    if (next == place) continue;
-    if (poisons_) open(next, 0);
-    vacate_place(next);
-  }
-  if (poisons_) {
-    exposure_of(place).site = 0;
-    open(place, 0);
-  }
+  if (!was_dead) use_up_to(place);
+  if (poisons_) exposure_of(place).site = 0;
+  begin_work(place);
   bool intact = true;
   if (was_dead)
     for_arrays_of(place, [&](GuardedArray& array) { intact &= array.is_filled(place); });
   return intact;
 }
 
-// Each of an Exposure's locks waits for the cache misses before it, which would so come one by one.
 void SlotMemory::prefetch_any(Slot slot) const {
-  if (!poisons_ || packed_) return;
-  __builtin_prefetch(exposure_.find(slot), 1);
-  for_arrays_of(slot, [&](const GuardedArray& array) { array.prefetch(slot); });
+  if (packed_) return;
+  if (poisons_) __builtin_prefetch(exposure_.find(slot), 1);
+  for_arrays_of(slot, [&](const GuardedArray& array) {
+    __builtin_prefetch(array.at(slot), 1);
+    __builtin_prefetch(array.at(slot) + array.storage().size - 1, 1);
+  });
 }
 
-void SlotMemory::hide(Place place, bool lives_on) const {
-  for_arrays_of(place, [&](GuardedArray& array) { array.hide(place & -grain_, grain_, lives_on); });
+// An each() may still be holding the place, which is poisoned all the same, unless it has
+// neighbours to spare.
+[[gnu::flatten]] void SlotMemory::vacate_place(Place place) {
+  if (packed_) {
+    owners_[place] = kNoSlot;
+    --occupied_;
+  }
+  for_arrays_of(place, [&](GuardedArray& array) {
+    if (poisons_ && packed_) sanitizers::unpoison(array.at(place), array.storage().stride);
+    array.fill(place);
+  });
+  if (!poisons_) return;
+  if (grain() != 1) return end_work_at(place);
+  Exposure& exposure = exposure_of(place);
+  const auto lock = lock_for_work(exposure, 1);
+  exposure.holders = exposure.holders - 1;
+  exposure.addressable = exposure.handed_out = false;
+  hide(exposure, place, false);
 }
 
-void SlotMemory::open(Place place, SiteId site) {
+[[gnu::flatten]] void SlotMemory::begin_work_at(Place place) {
+  Exposure& exposure = exposure_of(place);
+  const auto lock = lock_for_work(exposure, 0);
+  add_holder(exposure, place);
+}
+
+[[gnu::flatten]] void SlotMemory::end_work_at(Place place) {
+  Exposure& exposure = exposure_of(place);
+  const auto lock = lock_for_work(exposure, 1);
+  remove_holder(exposure, place);
+}
+
+// No lease can open on a place that is being worked on, but an each() that was there already may
+// end on another thread. Without one the lock is spared, and with it a wait for every cache miss.
+std::unique_lock<SpinLock> SlotMemory::lock_for_work(Exposure& exposure,
+                                                     std::uint32_t own_holders) {
+  const bool alone = exposure.holders == own_holders;
+  std::atomic_thread_fence(std::memory_order_acquire);
+  if (alone && !exposure.lock.is_locked()) [[likely]] {
+    return {};
+  }
+  return std::unique_lock(exposure.lock);
+}
+
+[[gnu::flatten]] void SlotMemory::open(Place place, SiteId site) {
   Exposure& exposure = exposure_of(place);
   const std::lock_guard lock(exposure.lock);
-  ++exposure.holders;
-  if (site != 0) exposure.site = site;
-  if (std::exchange(exposure.addressable, true)) return;
-  for_arrays_of(place, [&](GuardedArray& array) { array.expose(place & -grain_, grain_); });
+  exposure.site = site;
+  add_holder(exposure, place);
 }
 
-void SlotMemory::close(Place place) {
+[[gnu::flatten]] void SlotMemory::close(Place place) {
   Exposure& exposure = exposure_of(place);
   const std::lock_guard lock(exposure.lock);
-  if (--exposure.holders != 0 || exposure.handed_out) return;
-  if (std::exchange(exposure.addressable, false) && !unguarded_) hide(place, true);
+  remove_holder(exposure, place);
 }
 
 void SlotMemory::hand_out(Place place, SiteId site) {
@@ -178,27 +218,33 @@ void SlotMemory::hand_out(Place place, SiteId site) {
   Exposure& exposure = exposure_of(place);
   const std::lock_guard lock(exposure.lock);
   exposure.handed_out = true;
-  --exposure.holders;
+  remove_holder(exposure, place);
 }
 
-// An each() may still be holding the place, which is poisoned all the same, unless it has
-// neighbours to spare.
-void SlotMemory::vacate_place(Place place) {
-  if (packed_) {
-    owners_[place] = kNoSlot;
-    --occupied_;
-  }
-  for_arrays_of(place, [&](GuardedArray& array) {
-    if (poisons_) sanitizers::unpoison(array.at(place), array.storage().stride);
-    array.fill(place);
+void SlotMemory::add_holder(Exposure& exposure, Place place) const {
+  exposure.holders = exposure.holders + 1;
+  if (exposure.addressable) return;
+  for_arrays_of(place, [&](const GuardedArray& array) {
+    array.expose(place & -grain(), grain());
+    if (exposure.mirrored) array.unmirror(place & -grain(), grain());
   });
-  if (!poisons_) return;
-  if (grain_ != 1) return close(place);
-  Exposure& exposure = exposure_of(place);
-  const std::lock_guard lock(exposure.lock);
-  --exposure.holders;
-  exposure.addressable = exposure.handed_out = false;
-  hide(place, false);
+  exposure.addressable = true;
+  exposure.mirrored = false;
+}
+
+void SlotMemory::remove_holder(Exposure& exposure, Place place) const {
+  std::atomic_thread_fence(std::memory_order_release);  // after the lock, for lock_for_work()
+  exposure.holders = exposure.holders - 1;
+  if (exposure.holders != 0 || exposure.handed_out || !exposure.addressable) return;
+  exposure.addressable = false;
+  if (!unguarded_) hide(exposure, place, true);
+}
+
+void SlotMemory::hide(Exposure& exposure, Place place, bool lives_on) const {
+  for_arrays_of(place, [&](const GuardedArray& array) {
+    if (lives_on && array.mirror(place & -grain(), grain())) exposure.mirrored = true;
+    array.hide(place & -grain(), grain());
+  });
 }
 
 std::optional<SlotMemory::Location> SlotMemory::locate(const void* address) const {

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <mutex>
 #include <optional>
 #include <span>
 #include <vector>
@@ -33,11 +34,21 @@ class SlotMemory {
   // The storage is about to be given back.
   void forget();
 
-  // These three need poisons(). `site` is remembered as the place's last lease, unless it is 0.
+  // For leases, and only if it poisons(). `site` is remembered as the place's last lease.
   void open(Place place, SiteId site);
   void close(Place place);
   void hand_out(Place place, SiteId site);
 
+  // The rest are for the thread that is changing the pool.
+
+  // Opens the place of an object that is to be destructed or moved from.
+  void begin_work(Place place) {
+    if (poisons_) begin_work_at(place);
+  }
+  // Closes a slot's place after its constructor.
+  void end_work(Slot slot) {
+    if (poisons_) end_work_at(place_of(slot));
+  }
   // Opens a slot's place for a constructor. False if it was written to while it was dead.
   bool occupy(Slot slot) {
     if (slot > used_ || only_.base == nullptr) [[unlikely]] {
@@ -82,23 +93,32 @@ class SlotMemory {
   // Of one place, or of the few that share bytes of AddressSanitizer's shadow in a packed array.
   struct Exposure {
     SpinLock lock;
-    bool addressable;
-    bool handed_out;
+    bool addressable : 1;
+    bool handed_out : 1;
+    bool mirrored : 1;
     SiteId site;
-    std::uint32_t holders;
+    Relaxed<std::uint32_t> holders;
   };
 
   char* at(Slot slot) const { return only_.base + slot * only_.stride; }
-  Exposure& exposure_of(Place place) const { return exposure_[place / grain_]; }
+  Place grain() const { return Place{1} << grain_log_; }  // places to an Exposure
+  Exposure& exposure_of(Place place) const { return exposure_[place >> grain_log_]; }
   bool is_occupied(Place place, const PoolCore& core) const {
     return packed_ ? place < occupied_ : core.slots.has_object(place);
   }
   template <class Visit>
   void for_arrays_of(Place place, Visit visit) const;
 
+  TENURE_OUTLINE void use_up_to(Place place);
   bool occupy_any(Slot slot);
   void prefetch_any(Slot slot) const;
-  void hide(Place place, bool lives_on) const;
+  void begin_work_at(Place place);
+  void end_work_at(Place place);
+  static std::unique_lock<SpinLock> lock_for_work(Exposure& exposure, std::uint32_t own_holders);
+  // These need the Exposure to themselves.
+  void add_holder(Exposure& exposure, Place place) const;
+  void remove_holder(Exposure& exposure, Place place) const;
+  void hide(Exposure& exposure, Place place, bool lives_on) const;
   void add_array(const Storage& storage, const PoolCore& core);
   void drop_last_array();
 
@@ -107,7 +127,7 @@ class SlotMemory {
   bool poisons_ = false;
   bool unguarded_ = false;
   bool packed_ = false;
-  Place grain_ = 1;  // places to an Exposure
+  int grain_log_ = 0;
   Relaxed<std::size_t> array_count_;
   StableArray<GuardedArray> arrays_;
   StableArray<Exposure> exposure_;

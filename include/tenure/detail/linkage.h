@@ -5,6 +5,8 @@
 /* TENURE_API: defined by the runtime library. A call into a DLL needs no mark of its own. */
 #if defined(_WIN32) && defined(tenure_runtime_EXPORTS)
 #define TENURE_API __declspec(dllexport)
+#elif defined(__GNUC__) && defined(__ELF__) && !defined(__clang__)
+#define TENURE_API __attribute__((visibility("default"), noplt))
 #elif defined(__GNUC__) && !defined(_WIN32)
 #define TENURE_API __attribute__((visibility("default")))
 #else

@@ -14,8 +14,12 @@ namespace tenure::detail {
 
 constexpr std::size_t kRedzone = 0;
 
+struct Opened {};
+
 class Ticket {
  public:
+  Ticket() = default;
+  TENURE_INLINE explicit Ticket(Opened) {}
   TENURE_INLINE void visit(Slot) const {}
 };
 
@@ -29,9 +33,10 @@ class Observer {
   bool joined() const { return false; }
   void leave() {}
 
-  TENURE_INLINE Ticket lease(Slot, Call, Site) const { return {}; }
-  TENURE_INLINE Ticket each(const PoolCore&, Site) const { return {}; }
-  TENURE_INLINE Ticket span(const PoolCore&, const Tenant*, std::size_t, std::size_t, Site) const {
+  TENURE_INLINE Opened lease(Slot, Site) const { return {}; }
+  TENURE_INLINE Opened peek(Slot, Site) const { return {}; }
+  TENURE_INLINE Opened each(const PoolCore&, Site) const { return {}; }
+  TENURE_INLINE Opened span(const PoolCore&, const Tenant*, std::size_t, std::size_t, Site) const {
     return {};
   }
   TENURE_INLINE void hand_out(Slot, Site) const {}

@@ -37,31 +37,30 @@ class PoolQueries {
 
   // A handle that is not live stops the program.
   TENURE_INLINE Leased lease(H handle, Site site = Site::current()) {
-    return objects_.template lend<Leased>(checked(handle, site), observer_, Call::lease, site);
+    const Slot slot = checked(handle, site);
+    return {objects_.at(slot), observer_.lease(slot, site)};
   }
   TENURE_INLINE ConstLeased lease(H handle, Site site = Site::current()) const {
-    return objects_.template lend<ConstLeased>(checked(handle, site), observer_, Call::lease, site);
+    const Slot slot = checked(handle, site);
+    return {objects_.at(slot), observer_.lease(slot, site)};
   }
 
   // Empty if the handle is not live. These share no helper, which at -O0 would cost a tenth.
   TENURE_INLINE Leased try_lease(H handle, Site site = Site::current()) {
-    if (contains(handle))
-      return objects_.template lend<Leased>(static_cast<Slot>(handle.index()), observer_,
-                                            Call::lease, site);
+    const auto slot = static_cast<Slot>(handle.index());
+    if (contains(handle)) return {objects_.at(slot), observer_.lease(slot, site)};
     return {};
   }
   TENURE_INLINE ConstLeased try_lease(H handle, Site site = Site::current()) const {
-    if (contains(handle))
-      return objects_.template lend<ConstLeased>(static_cast<Slot>(handle.index()), observer_,
-                                                 Call::lease, site);
+    const auto slot = static_cast<Slot>(handle.index());
+    if (contains(handle)) return {objects_.at(slot), observer_.lease(slot, site)};
     return {};
   }
 
   // A try_lease() that leak reports do not count as a use: for inspectors and overlays.
   TENURE_INLINE ConstLeased peek(H handle, Site site = Site::current()) const {
-    if (contains(handle))
-      return objects_.template lend<ConstLeased>(static_cast<Slot>(handle.index()), observer_,
-                                                 Call::peek, site);
+    const auto slot = static_cast<Slot>(handle.index());
+    if (contains(handle)) return {objects_.at(slot), observer_.peek(slot, site)};
     return {};
   }
 

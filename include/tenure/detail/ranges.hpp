@@ -59,8 +59,7 @@ class Each {
     bool more_ = false;
   };
 
-  TENURE_INLINE Each(const Walk& walk, Ticket&& ticket)
-      : walk_(walk), ticket_(static_cast<Ticket&&>(ticket)) {}
+  TENURE_INLINE Each(const Walk& walk, Opened opened) : walk_(walk), ticket_(opened) {}
   Each(Each&&) noexcept = default;
   Each& operator=(Each&&) noexcept = default;
   TENURE_INLINE ~Each() {}  // NOLINT(modernize-use-equals-default): as for Lease

@@ -15,6 +15,7 @@ class SpinLock {
     while (!try_lock()) std::this_thread::yield();
   }
   TENURE_INLINE void unlock() { held_.store(false, std::memory_order_release); }
+  bool is_locked() const { return held_.load(std::memory_order_acquire); }
 
  private:
   std::atomic<bool> held_ = false;

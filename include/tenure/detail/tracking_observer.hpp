@@ -25,11 +25,14 @@ struct OpenLease {
   bool plain = true;           // ending it takes no more than that store
 };
 
+// A lease that has yet to be given to its Ticket. Being plain, it costs nothing to pass at -O0.
+using Opened = OpenLease*;
+
 // An open lease or each(), until it is destroyed. Any thread may end it.
 class Ticket {
  public:
   Ticket() = default;
-  TENURE_INLINE explicit Ticket(OpenLease* entry) : entry_(entry) {}
+  TENURE_INLINE explicit Ticket(Opened entry) : entry_(entry) {}
   TENURE_INLINE Ticket(Ticket&& other) noexcept : entry_(other.entry_) { other.entry_ = nullptr; }
   Ticket& operator=(Ticket&& other) noexcept {
     OpenLease* entry = other.entry_;
@@ -41,9 +44,6 @@ class Ticket {
   TENURE_INLINE ~Ticket() {
     if (entry_ != nullptr) entry_->plain ? store_null(entry_->pool) : end(entry_);
   }
-
-  // For C, whose caller ends it.
-  OpenLease* release() { return take(entry_); }
 
   // each() has reached this slot.
   TENURE_INLINE void visit(Slot slot) const { visit(entry_, slot); }
@@ -77,13 +77,12 @@ class Observer {
   // The container is empty, and is about to give its storage back.
   TENURE_API void leave() noexcept;
 
-  // `slot` is live.
-  TENURE_INLINE Ticket lease(Slot slot, Call call, const Site& site) const {
-    return Ticket{open(record_, slot, call, site)};
-  }
-  TENURE_API Ticket each(const PoolCore& core, const Site& site) const;
+  // `slot` is live. A peek is no use of its object.
+  TENURE_API Opened lease(Slot slot, const Site& site) const;
+  TENURE_API Opened peek(Slot slot, const Site& site) const;
+  TENURE_API Opened each(const PoolCore& core, const Site& site) const;
   // A lease on the places [first, last).
-  TENURE_API Ticket span(const PoolCore& core, const Tenant* owners, std::size_t first,
+  TENURE_API Opened span(const PoolCore& core, const Tenant* owners, std::size_t first,
                          std::size_t last, const Site& site) const;
   TENURE_API void hand_out(Slot slot, const Site& site) const;
   TENURE_API void describe(Slot slot, Text label, std::uint64_t bytes) const;
@@ -103,7 +102,6 @@ class Observer {
   friend class Holder;
 
   constexpr explicit Observer(const char* handle_type) : handle_type_(handle_type) {}
-  TENURE_API static OpenLease* open(PoolRecord* pool, Slot slot, Call call, const Site& site);
 
   PoolRecord* record_ = nullptr;
   const char* handle_type_;

@@ -80,11 +80,6 @@ class CountedChunks : public SlotLayout<T> {
     TENURE_ASSUME(cell != nullptr);  // a lease of it is not empty
     return reinterpret_cast<Object*>(cell);
   }
-  template <class Leased>
-  TENURE_INLINE Leased lend(Slot slot, const Observer& observer, Call call,
-                            const Site& site) const {
-    return {at(slot), observer.lease(slot, call, site)};
-  }
 
   // The slot that an address lies in, or kNoSlot. Half of all slots are in the last chunk.
   Slot slot_at(const void* address) const {

@@ -2,7 +2,7 @@
 // Each has these members, beside those of BasicLayout:
 //
 //   kGrows, kMoves, kPacked   it has no set capacity; growing moves objects; so does destroying
-//   Leased<Const>, lend()     what lease() returns
+//   Leased<Const>, at()       what lease() returns, and what that is made from
 //   Walk<H, Const>            how each() goes through it
 //   add(), construct(), publish(), kill(), destruct(), remove()       an object's life, in order
 //   visit()                   the slots that have objects, in the best order for destructing

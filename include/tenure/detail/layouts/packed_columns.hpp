@@ -123,15 +123,13 @@ class PackedColumns<Rows, std::index_sequence<I...>, Columns...> : public BasicL
     return static_cast<Nth<N, Columns...>*>(columns_[N].data());
   }
 
-  template <class Leased>
-  TENURE_INLINE Leased lend(Slot slot, const Observer& observer, Call call,
-                            const Site& site) const {
+  TENURE_INLINE auto at(Slot slot) const {
     const Place place = place_of(slot);
     TENURE_ASSUME(column<0>() + place != nullptr);  // a lease of it is not empty
     if constexpr (Rows) {
-      return {{{column<I>() + place...}}, observer.lease(slot, call, site)};
+      return Cells<sizeof...(Columns)>{{column<I>() + place...}};
     } else {
-      return {column<0>() + place, observer.lease(slot, call, site)};
+      return column<0>() + place;
     }
   }
 

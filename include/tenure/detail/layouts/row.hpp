@@ -22,9 +22,9 @@ consteval std::size_t index_of() {
   return index;
 }
 
-template <class... Columns>
+template <std::size_t Columns>
 struct Cells {
-  void* at[sizeof...(Columns)] = {};
+  void* at[Columns] = {};
 };
 
 // For `auto [handle, position, velocity]`.
@@ -40,7 +40,7 @@ struct RowEntry {
   }
 
   H handle;
-  Cells<Columns...> cells;
+  Cells<sizeof...(Columns)> cells;
 };
 
 }  // namespace tenure::detail
@@ -53,8 +53,8 @@ template <class... Columns>
 class RowLease : private detail::Ticket {
  public:
   RowLease() = default;
-  TENURE_INLINE RowLease(const detail::Cells<Columns...>& cells, detail::Ticket&& ticket)
-      : Ticket(static_cast<Ticket&&>(ticket)), cells_(cells) {}
+  TENURE_INLINE RowLease(const detail::Cells<sizeof...(Columns)>& cells, detail::Opened opened)
+      : Ticket(opened), cells_(cells) {}
   RowLease(RowLease&& other) noexcept { *this = static_cast<RowLease&&>(other); }
   RowLease& operator=(RowLease&& other) noexcept {
     cells_ = detail::take(other.cells_);
@@ -77,7 +77,7 @@ class RowLease : private detail::Ticket {
   void reset() noexcept { *this = RowLease(); }
 
  private:
-  detail::Cells<Columns...> cells_;
+  detail::Cells<sizeof...(Columns)> cells_;
 };
 
 }  // namespace tenure

@@ -54,11 +54,6 @@ class SlotArray : public SlotLayout<T> {
     TENURE_ASSUME(static_cast<Cell*>(block_.data()) + slot != nullptr);
     return reinterpret_cast<Object*>(static_cast<Cell*>(block_.data()) + slot);
   }
-  template <class Leased>
-  TENURE_INLINE Leased lend(Slot slot, const Observer& observer, Call call,
-                            const Site& site) const {
-    return {at(slot), observer.lease(slot, call, site)};
-  }
 
   template <class... Args>
   TENURE_INLINE void construct(Slot slot, Args&&... args) {
