@@ -91,22 +91,24 @@ void time_operations(Arguments& arguments) {
     for (std::uint32_t pass = 0; pass < passes; ++pass) measure(name, items, work);
   };
 
-  // A virtual machine's host may have taken back the free memory, and whoever ran first would pay
-  // for getting it again. So a child process does the same fill beforehand.
-  using Handles = std::vector<typename Contender<T>::Handle>;
-  if (fork() == 0) {
-    World<Contender, T> rehearsal{Handles(count)};
-    rehearsal.fill();
-    _exit(0);
-  }
-  wait(nullptr);
-
   // None is freed, so that each gets memory that the process has never touched.
   auto& worlds = *new std::deque<World<Contender, T>>;
-  do {
-    Handles handles(count);
-    measure("first_fill", count, [&] { worlds.emplace_back(std::move(handles)).fill(); });
-  } while (worlds.size() * count < 20'000);
+  const auto fill_new_worlds = [&] {
+    do {
+      std::vector<typename Contender<T>::Handle> handles(count);
+      measure("first_fill", count, [&] { worlds.emplace_back(std::move(handles)).fill(); });
+    } while (worlds.size() * count < 20'000);
+  };
+  // A virtual machine's host may have taken back the free memory, and whoever ran first would pay
+  // for getting it again. So child processes take some samples beforehand.
+  for (int child = 0; child < 3; ++child) {
+    if (fork() == 0) {
+      fill_new_worlds();
+      std::exit(0);
+    }
+    wait(nullptr);
+  }
+  fill_new_worlds();
 
   auto& world = worlds.front();
   repeat("lookup", count, [&] { world.look_up(order); });

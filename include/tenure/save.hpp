@@ -153,8 +153,7 @@ class Saver {
     SaveWriter out(bytes);
     for (const Slot slot : slots) {
       using Leased = typename Layout::template Leased<true>;
-      const auto lease =
-          Leased(pool.objects_.at(slot), pool.observer_.peek(slot, site));
+      const auto lease = Leased(pool.objects_.at(slot), pool.observer_.peek(slot, site));
       out.write(slot);
       write_sized<std::uint64_t>(bytes, [&] {
         if constexpr (requires { *lease; }) {

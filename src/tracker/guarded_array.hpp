@@ -81,7 +81,7 @@ class GuardedArray {
   }
 
   Storage storage_;
-  char* mirror_ = nullptr;  // laid out like the array
+  char* mirror_ = nullptr;    // laid out like the array
   std::size_t poisoned_ = 0;  // places
   bool is_leak_root_ = false;
 };

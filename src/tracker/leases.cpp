@@ -57,7 +57,9 @@ void hold_open(LeaseEntry& entry, PoolRecord& pool, Place first, Place last) {
   entry.last = last;
 }
 
-void hold_open(LeaseEntry& entry, PoolRecord& pool, Slot slot) {
+// The loop of an each() may have destroyed the object.
+TENURE_OUTLINE void hold_open(LeaseEntry& entry, PoolRecord& pool, Slot slot) {
+  if (entry.call == Call::each && !pool.object(slot).is_live()) return hold_open(entry, pool, 0, 0);
   const Place place = pool.memory.place_of(slot);
   hold_open(entry, pool, place, place + 1);
 }
@@ -96,12 +98,12 @@ TENURE_INLINE LeaseEntry* enter(PoolRecord& pool, Slot slot, Call call, const Si
 
 TENURE_INLINE void note_visit(ObjectRecord& object) {
   const Tick now = records.clock.now;
-  if (const Tick last = object.last_event; last != now && object.is_live()) {
-    ObjectRecord::History history = object.history;
-    history.visit_gap = last == 0 ? capture::kNever : capture::bucket_of(now - last);
-    object.history = history;
-    object.last_event = now;
-  }
+  const Tick last = object.last_event;
+  if (last == now || !object.is_live()) return;
+  ObjectRecord::History history = object.history;
+  history.visit_gap = last == 0 ? capture::kNever : capture::bucket_of(now - last);
+  object.history = history;
+  object.last_event = now;
 }
 
 void review(const LeaseEntry& entry) {
@@ -162,11 +164,11 @@ void Observer::hand_out(Slot slot, const Site& site) const {
 void Ticket::visit(OpenLease* open, Slot slot) noexcept {
   auto* entry = static_cast<LeaseEntry*>(open);
   PoolRecord& pool = *entry->owner();
-  ObjectRecord& object = pool.object(slot);
-  note_visit(object);
   entry->slot = slot;
-  if (!pool.memory.poisons()) return;
-  object.is_live() ? hold_open(*entry, pool, slot) : hold_open(*entry, pool, 0, 0);
+  note_visit(pool.object(slot));
+  if (pool.memory.poisons()) [[unlikely]] {
+    hold_open(*entry, pool, slot);
+  }
 }
 
 void Ticket::end(OpenLease* open) noexcept {

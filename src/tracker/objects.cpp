@@ -54,7 +54,7 @@ void record_collection(SlotRecords& slots, Slot slot) {
   if (object.has(capture::kCounted)) end_wait(object, capture::kCollect, slots.ties[slot].released);
 }
 
-void bury(const SlotRecords& slots, Slot slot) {
+[[gnu::flatten]] void bury(const SlotRecords& slots, Slot slot) {
   const sanitizers::Unseen unseen;
   const std::size_t grave = records.burials++ % kMostGraves;
   records.graves.objects.ensure(grave) = slots.objects[slot];

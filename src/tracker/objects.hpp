@@ -8,7 +8,7 @@
 
 namespace tenure::detail {
 
-TENURE_COLD void bury(const SlotRecords& slots, Slot slot);
+void bury(const SlotRecords& slots, Slot slot);
 
 // Just after record_death(), for an object that destroy_later() leaves waiting.
 void record_request(SlotRecords& slots, Slot slot);

@@ -147,7 +147,10 @@ struct ObjectRecord {
   };
 
   bool has(capture::ObjectFlag flag) const { return (head.get().flags & flag) != 0; }
-  bool is_live() const { return head.get().stack != 0 && !has(capture::kDead); }
+  bool is_live() const {
+    const Head now = head;
+    return now.stack != 0 && (now.flags & capture::kDead) == 0;
+  }
   void add_flags(std::uint8_t flags) {
     const auto bits = [](Head from) { return std::bit_cast<std::uint32_t>(from); };
     head = std::bit_cast<Head>(bits(head) | bits({0, flags}));

@@ -57,7 +57,7 @@ class BasicPool : public PoolMemory<Layout, H> {
 
   // True if it destroyed something. The null handle is a quiet no-op.
   TENURE_INLINE bool destroy(H handle, Site site = Site::current()) {
-    return handle && erase(handle, site);
+    return (!TENURE_TRACKING || handle) && erase(handle, site);
   }
 
   // Kills the handle now, even under a lease. The object waits for a flush() that reaches `fence`.
@@ -125,7 +125,7 @@ class BasicPool : public PoolMemory<Layout, H> {
       objects_.publish(slot, generation);
     } else {
       core_.slots.promise();
-      const auto undo = [&] { core_.slots.cancel(slot, generation); };
+      const auto undo = [&]() TENURE_CLOSURE { core_.slots.cancel(slot, generation); };
       build(slot, generation, change, undo, static_cast<Args&&>(args)...);
       change.created(slot, generation);
     }
@@ -182,7 +182,7 @@ class BasicPool : public PoolMemory<Layout, H> {
   TENURE_INLINE void build(Slot slot, std::uint32_t generation, Change& change, const Undo& undo,
                            Args&&... args) {
     objects_.add(slot);
-    Rollback rollback{[&] {
+    Rollback rollback{[&]() TENURE_CLOSURE {
       change.vacated(slot);
       objects_.remove(slot, change);
       undo();

@@ -6,6 +6,7 @@
 #include "tenure/detail/linkage.h"
 
 // TENURE_INLINE    inlined even at -O0, where layers of tiny calls would be most of the cost
+// TENURE_CLOSURE   the same for a lambda, whose captures then need not be stored
 // TENURE_OUTLINE   a call, so that its caller's usual path stays short
 // TENURE_COLD      kept away from the hot path
 // TENURE_BORROWED  the result points into *this: keeping it from a temporary draws a warning
@@ -25,6 +26,7 @@
 #endif
 
 #if defined(__GNUC__)
+#define TENURE_CLOSURE __attribute__((always_inline))
 #define TENURE_OUTLINE __attribute__((noinline))
 #define TENURE_COLD __attribute__((cold, noinline))
 #define TENURE_SIGNATURE __PRETTY_FUNCTION__
@@ -32,6 +34,7 @@
 #include <atomic>
 #include <bit>
 #include <source_location>
+#define TENURE_CLOSURE
 #define TENURE_OUTLINE
 #define TENURE_COLD
 #define TENURE_SIGNATURE std::source_location::current().function_name()

@@ -357,11 +357,14 @@ class SlotTable {
 
   template <class Access>
   TENURE_INLINE void vacate(Slot slot, std::uint32_t generation) {
-    const std::uint32_t next = generation == generations_.count ? 1 : generation + 1;
-    if (next == generations_.first) [[unlikely]] {
-      static_cast<Access>(words_[slot]) = word(0, SlotState::vacant);
-      ++counts_.retired;
-      return;
+    std::uint32_t next = generation + 1;
+    if (generation == generations_.count || next == generations_.first) [[unlikely]] {
+      if (generation == generations_.count) next = 1;
+      if (next == generations_.first) {
+        static_cast<Access>(words_[slot]) = word(0, SlotState::vacant);
+        ++counts_.retired;
+        return;
+      }
     }
     static_cast<Access>(words_[slot]) = word(next, SlotState::vacant);
     make_spare(slot);
