@@ -7,7 +7,7 @@ table=$detail/slot_table.hpp
 mutant 'no generation bump' release $table \
   'word(next, SlotState::vacant);' 'word(BUG ? generation : next, SlotState::vacant);'
 mutant 'wrap instead of retiring' release $table \
-  'next == generations_.first' '!BUG && next == generations_.first'
+  'if (next == generations_.first)' 'if (!BUG && next == generations_.first)'
 mutant 'lookup reads one slot past the used ones' release $table \
   'index < used_ && words_' 'index < used_ + (BUG && words_) && words_'
 mutant 'lookup ignores the high bits of a generation' release $table \
@@ -21,7 +21,7 @@ mutant 'iteration stops after 64 slots' release $table \
 mutant 'each(first, last) ignores first' release $table \
   '<< first % 64' '<< (BUG ? 0 : first % 64)'
 mutant 'generation 0, and so null, is issued' release $table \
-  'generations_.count ? 1 :' 'generations_.count ? !BUG :'
+  'next = 1;' 'next = !BUG;'
 mutant 'shrink_to_fit forgets generations' release $table \
   'used_once_ = known();' 'if (!BUG) used_once_ = known();'
 mutant 'create_at revives a dead handle' release $table \
@@ -75,9 +75,9 @@ mutant 'a load trusts the slot freed last' load $detail/saved_slots.hpp \
 
 tracker=src/tracker
 mutant 'a lease count off by one' debug $tracker/slot_memory.cpp \
-  '--exposure.holders != 0' '--exposure.holders > BUG'
+  'exposure.holders != 0' 'exposure.holders > BUG'
 mutant 'no poison after destroy' debug $tracker/slot_memory.cpp \
-  'hide(place, false);' 'if (!BUG) hide(place, false);'
+  'hide(exposure, place, false);' 'if (!BUG) hide(exposure, place, false);'
 mutant 'no poison after growth' debug $tracker/slot_memory.cpp \
   'if (is_occupied(place, core))' 'if (BUG) return; if (is_occupied(place, core))'
 mutant 'poison left on memory given back' debug $tracker/guarded_array.cpp \

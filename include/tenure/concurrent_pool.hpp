@@ -76,10 +76,10 @@ class LanedPool : private BasicPool<ConcurrentArray<T>, H, T> {
   struct Turn {
     TENURE_INLINE Turn(LanedPool& pool, Call call, const Site& site)
         : lock(TENURE_TRACKING ? std::unique_lock(pool.lanes().table_lock)
-                               : std::unique_lock<SpinLock>()),
+                               : std::unique_lock<TableLock>()),
           change(pool.observer_, pool.core_, call, site) {}
 
-    std::unique_lock<SpinLock> lock;
+    std::unique_lock<TableLock> lock;
     Change change;
   };
 

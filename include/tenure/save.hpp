@@ -198,7 +198,7 @@ class Saver {
     for (std::size_t left = waiting; left != 0; --left) {
       const H handle = next_handle(false);
       if (!pool.contains(handle)) return LoadError::damaged;
-      if (!pool.destroy_later(handle, in.read<std::uint64_t>(), site)) return LoadError::too_large;
+      pool.destroy_later(handle, in.read<std::uint64_t>(), site);
     }
     saved.restore_peak(pool.core_.slots);
     return LoadError::none;
@@ -212,7 +212,11 @@ class Saver {
     SlotTable& slots = pool.core_.slots;
     slots.set_generations(saved.generations());
     if (saved.known() == 0) return true;
-    if (!pool.resize(saved.known(), owned + saved.count(SlotState::dying), change)) return false;
+    const std::size_t waiting = saved.count(SlotState::dying);
+    if (!pool.resize(saved.known(), owned + waiting, change) ||
+        !pool.waiting_.reserve(waiting, pool.core_.options.allocator)) {
+      return false;
+    }
     saved.restore(slots);
     for (Slot slot = 0; slot < saved.known(); ++slot) {
       if (slots.state(slot) == SlotState::reserved)

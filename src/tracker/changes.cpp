@@ -197,6 +197,11 @@ void Change::vacated(Slot target) noexcept {
 }
 
 void Change::moving(Slot target, Place from) noexcept {
+  // A destructor has opened a lease since holds_up_moves(), and left it open.
+  if (leased(target)) {
+    report_relocation_under_lease(*this);
+    stop_relocation(*this);
+  }
   running = Running::cleanup;
   pool->memory.occupy(target);
   pool->memory.begin_work(from);

@@ -78,6 +78,21 @@ TEST(Concurrent, OfThreadsThatDestroyOneObjectOneSucceeds) {
   EXPECT_EQ(pool.flush(), 1000U);
 }
 
+TEST(Concurrent, AViolationHandlerMayAskForItsSize) {
+  if (!kDebug) GTEST_SKIP();
+  ConcurrentPool<int> pool{"jobs", 2};
+  const auto dead = pool.create();
+  pool.create();
+  pool.destroy_later(dead);
+  const auto throw_size = [](const Violation&, void* asked) {
+    throw static_cast<ConcurrentPool<int>*>(asked)->size();
+  };
+  const ViolationHandler previous = set_violation_handler({throw_size, &pool});
+  EXPECT_THROW(pool.destroy_later(dead), std::size_t);
+  EXPECT_THROW(pool.create(), std::size_t);
+  set_violation_handler(previous);
+}
+
 TEST(Concurrent, AnObjectUnderConstructionIsUnseenAndHoldsUpNoThread) {
   ConcurrentPool<Actor> pool{"jobs", 1000};
   const Action meanwhile = [&] {

@@ -181,6 +181,31 @@ TEST(PackedObjects, DestroyTheirSiblingsWithDestroyLater) {
   }
 }
 
+TEST(PackedObjects, DoNotMoveUnderALeaseThatADestructorKeeps) {
+  if (!kDebug) GTEST_SKIP();
+  DensePool<Actor> pool{"actors"};
+  Lease<Actor> kept;
+  Handle<Actor> last;
+  const auto first = pool.create(Script{1, [&] { kept = pool.try_lease(last); }});
+  last = pool.create();
+  EXPECT_DEATH(pool.destroy(first), "relocation-under-lease.*lease opened at");
+  pool.destroy(last);
+}
+
+TEST(PackedObjects, MayBeConst) {
+  DensePool<const std::unique_ptr<int>> dense{"numbers"};
+  ColumnPool<int, const std::string, const int> rows{"rows"};
+  for (int i = 0; i < 100; ++i) {
+    dense.create(std::make_unique<int>(i));
+    rows.create(std::to_string(i), i);
+  }
+  EXPECT_EQ(dense.erase_if([](const auto& number) { return *number < 99; }), 99U);
+  EXPECT_EQ(rows.erase_if([](const auto& /*name*/, int number) { return number < 99; }), 99U);
+  EXPECT_EQ(**dense.lease(dense.handles()[0]), 99);
+  EXPECT_EQ(rows.lease(rows.handles()[0]).get<std::string>(), "99");
+  static_assert(std::is_same_v<decltype(dense.span()[0]), const std::unique_ptr<int>&>);
+}
+
 TEST(PackedObjects, AColumnThatThrowsUndoesThoseBeforeIt) {
   const auto token = std::make_shared<int>();
   ColumnPool<Handle32<int>, std::shared_ptr<int>, Actor> pool{"rows"};

@@ -50,6 +50,18 @@ TEST_P(Save, ALoadedPoolGoesOnJustAsTheOriginalDoes) {
   }
 }
 
+TEST_P(Save, IsRefusedWhicheverAllocationFails) {
+  for (const Id id : fill(*pool, 40)) pool->destroy_later(id, 1);
+  const auto saved = pool->save();
+  for (int allowed = 0;; ++allowed) {
+    heap.allowed = allowed;
+    const std::string result = make({.allocator = &heap})->load(saved, false);
+    if (result == "loaded") break;
+    ASSERT_THAT(result, HasSubstr("does not fit"));
+  }
+  EXPECT_EQ(heap.bytes, 0U);
+}
+
 TEST_P(Save, OfAnUnusedPoolCarriesItsSeed) {
   const auto origin = make({.seed = 1});
   ASSERT_EQ(pool->load(origin->save(), false), "loaded");
@@ -123,10 +135,6 @@ TEST_P(Save, AnErrorSaysWhatIsWrong) {
   EXPECT_THAT(make()->load(std::span(saved).first(40), false), HasSubstr("cut short"));
   EXPECT_THAT(GetParam().make("others", {})->load(saved, false), HasSubstr("another name"));
   EXPECT_THAT(make({.max_size = 19})->load(saved, false), HasSubstr("does not fit"));
-  for (int allowed = 0; allowed < 2; ++allowed) {
-    heap.allowed = allowed;
-    EXPECT_THAT(make({.allocator = &heap})->load(saved, false), HasSubstr("does not fit"));
-  }
   saved[8] = std::byte{200};
   EXPECT_THAT(make()->load(saved, false), HasSubstr("newer version"));
 

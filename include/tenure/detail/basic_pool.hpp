@@ -297,9 +297,11 @@ class BasicPool : public PoolMemory<Layout, H> {
 
   // Counts what other threads have done. Returns true, to fit into a condition.
   bool settle(Change& change) {
+    bool queued = true;
     objects_.settle(core_.slots, [&](Slot slot, std::uint64_t fence) {
-      return enqueue(waiting_, slot, fence, change);
+      return queued = queued && waiting_.push(slot, fence, core_.options.allocator);
     });
+    if (!queued) change.exhausted(core_, Shortage::memory);  // under none of the layout's locks
     return true;
   }
 

@@ -30,9 +30,20 @@ class FenceQueue {
   const Entry* end() const { return entries() + size_; }
   bool has_due(std::uint64_t completed) const { return size_ != 0 && begin()->fence <= completed; }
 
-  // False if the allocator returns null.
+  // These two are false if the allocator returns null.
+  bool reserve(std::size_t capacity, const Allocator& allocator) {
+    if (first_ + capacity <= capacity_) return true;
+    Block block = Block::of<Entry>(allocator, capacity);
+    if (!block) return false;
+    if (size_ != 0) std::memcpy(block.data(), entries(), size_ * sizeof(Entry));
+    block_ = take(block);
+    first_ = 0;
+    capacity_ = capacity;
+    return true;
+  }
   bool push(Slot slot, std::uint64_t fence, const Allocator& allocator) {
-    if (first_ + size_ == capacity_ && !grow(allocator)) return false;
+    if (first_ + size_ == capacity_ && !reserve(size_ < 8 ? 16 : 2 * size_, allocator))
+      return false;
     const Entry entry{fence, arrivals_++, slot};
     sorted_ = size_ == 0 || (sorted_ && !entry.precedes(end()[-1]));
     std::size_t at = size_++;
@@ -62,17 +73,6 @@ class FenceQueue {
 
  private:
   Entry* entries() const { return static_cast<Entry*>(block_.data()) + first_; }
-
-  bool grow(const Allocator& allocator) {
-    const std::size_t capacity = size_ < 8 ? 16 : 2 * size_;
-    Block block = Block::of<Entry>(allocator, capacity);
-    if (!block) return false;
-    if (size_ != 0) std::memcpy(block.data(), entries(), size_ * sizeof(Entry));
-    block_ = take(block);
-    first_ = 0;
-    capacity_ = capacity;
-    return true;
-  }
 
   Block block_;
   std::size_t first_ = 0;

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <mutex>
+#include <thread>
 #include <utility>
 #include <vector>
 
@@ -16,6 +17,29 @@ namespace tenure::detail {
 
 // The lane that this thread last found free. Threads that collide move apart, and stay so.
 static thread_local unsigned favourite_lane = 0;
+
+// Its holder may take it again, as a violation handler does that asks for the pool's size.
+class TableLock {
+ public:
+  void lock() {
+    const std::thread::id self = std::this_thread::get_id();
+    if (holder_.load(std::memory_order_relaxed) != self) {
+      lock_.lock();
+      holder_.store(self, std::memory_order_relaxed);
+    }
+    ++depth_;
+  }
+  void unlock() {
+    if (--depth_ != 0) return;
+    holder_.store({}, std::memory_order_relaxed);
+    lock_.unlock();
+  }
+
+ private:
+  SpinLock lock_;
+  unsigned depth_ = 0;
+  std::atomic<std::thread::id> holder_;
+};
 
 class Lanes {
  public:
@@ -87,7 +111,7 @@ class Lanes {
     }
   }
 
-  SpinLock table_lock;                    // taken before a lane's
+  TableLock table_lock;                   // taken before a lane's
   std::atomic<std::size_t> admitted = 0;  // live objects, but only if the pool has a max_size
 
  private:

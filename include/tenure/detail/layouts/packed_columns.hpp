@@ -19,6 +19,9 @@ class PackedColumns;
 template <bool Rows, std::size_t... I, class... Columns>
 class PackedColumns<Rows, std::index_sequence<I...>, Columns...> : public BasicLayout {
   using First = Nth<0, Columns...>;
+  // Objects that are const to the user still move.
+  template <std::size_t N>
+  using Stored = std::remove_const_t<Nth<N, Columns...>>;
 
   // A type of its own, so that the compiler knows that a loop over the objects leaves it alone.
   enum Count : std::uint32_t {};
@@ -80,7 +83,7 @@ class PackedColumns<Rows, std::index_sequence<I...>, Columns...> : public BasicL
     TENURE_INLINE Entry entry() const {
       const H handle = make_handle<H>(owners_[place_].slot, owners_[place_].generation);
       if constexpr (Rows) {
-        return {handle, {{static_cast<Columns*>(columns_[I]) + place_...}}};
+        return {handle, {{static_cast<Stored<I>*>(columns_[I]) + place_...}}};
       } else {
         return {handle, static_cast<First*>(columns_[0])[place_]};
       }
@@ -119,8 +122,8 @@ class PackedColumns<Rows, std::index_sequence<I...>, Columns...> : public BasicL
   TENURE_INLINE std::size_t size() const { return tally_->size; }
   TENURE_INLINE Tenant* owners() const { return reinterpret_cast<Tenant*>(tally_ + 1); }
   template <std::size_t N>
-  TENURE_INLINE Nth<N, Columns...>* column() const {
-    return static_cast<Nth<N, Columns...>*>(columns_[N].data());
+  TENURE_INLINE Stored<N>* column() const {
+    return static_cast<Stored<N>*>(columns_[N].data());
   }
 
   TENURE_INLINE auto at(Slot slot) const {
@@ -177,7 +180,7 @@ class PackedColumns<Rows, std::index_sequence<I...>, Columns...> : public BasicL
       owners()[last].generation = 0;
       place_of(mover.slot) = hole;
       change.moving(mover.slot, last);
-      build_row(hole, static_cast<Columns&&>(column<I>()[last])...);
+      build_row(hole, static_cast<Stored<I>&&>(column<I>()[last])...);
       destruct_row(last);
       change.moved(mover.slot, last);
       hole = last;
@@ -211,7 +214,8 @@ class PackedColumns<Rows, std::index_sequence<I...>, Columns...> : public BasicL
     Rollback rollback{[&] { destruct_all(slots); }};
     for (Place place = 0; place < count; ++place) {
       const Place old = order != nullptr ? order[place] : place;
-      build_row(place, static_cast<Source<Columns, Columns...>>(from.template column<I>()[old])...);
+      build_row(place,
+                static_cast<Source<Stored<I>, Stored<I>...>>(from.template column<I>()[old])...);
       owners()[place] = from.owners()[old];
       place_of(owners()[place].slot) = place;
       tally_->size = Count{place + 1};
