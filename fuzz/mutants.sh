@@ -37,9 +37,8 @@ mutant 'growth leaves waiting objects behind' release $detail/layouts/slot_array
   'if (!BUG || slots.state(slot) == SlotState::live) construct(slot, static_cast<Source'
 mutant 'a throwing copy leaks the copies before it' release $detail/layouts/slot_array.hpp \
   'reached = slot;' 'if (!BUG) reached = slot;'
-mutant 'max_size forgets running constructors' release $detail/pool_memory.hpp \
-  'core_.slots.counts().promised >=' \
-  '(BUG ? core_.slots.counts().reserved : core_.slots.counts().promised) >='
+mutant 'max_size forgets running constructors' release $table \
+  'counts_.live + counts_.promised' 'counts_.live + (BUG ? counts_.reserved : counts_.promised)'
 mutant 'the index overflows its bits' release $detail/pool_queries.hpp \
   'smaller(slot_limit, kIndexLimit)' 'smaller(slot_limit, BUG ? kNoSlot : kIndexLimit)'
 

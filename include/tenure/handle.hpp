@@ -30,7 +30,7 @@ class BasicHandle {
       std::conditional_t<sizeof(Bits) * 8 - GenerationBits <= 32, std::uint32_t, std::uint64_t>;
 
   // The null handle: all zero, and never issued.
-  constexpr BasicHandle() = default;
+  TENURE_INLINE constexpr BasicHandle() = default;
 
   // Any bits are safe: a pool rejects a handle that it did not issue.
   TENURE_INLINE static constexpr BasicHandle from_bits(Bits bits) noexcept {

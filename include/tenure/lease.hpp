@@ -12,7 +12,7 @@ namespace tenure {
 template <class T>
 class Lease : private detail::Ticket {
  public:
-  Lease() = default;
+  TENURE_INLINE Lease() = default;
   TENURE_INLINE Lease(T* object, detail::Opened opened) : Ticket(opened), object_(object) {}
 
   TENURE_INLINE Lease(Lease&& other) noexcept

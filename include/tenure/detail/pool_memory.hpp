@@ -63,7 +63,7 @@ class PoolMemory : public PoolQueries<Layout, H> {
   // Makes sure of a free slot, or else of the slot `chosen`, and of a place for its object.
   TENURE_INLINE bool find_room(Call call, Change& change, Slot chosen = kNoSlot) {
     // Growth runs destructors, which may take the new room.
-    while (at_max_size() || lacks_slot(chosen) || lacks_place()) [[unlikely]] {
+    while (at_max_size() || lacks_slot(chosen) || (Layout::kPacked && lacks_place())) [[unlikely]] {
         if (!make_room(call, change, chosen)) return false;
       }
     return true;
@@ -96,9 +96,7 @@ class PoolMemory : public PoolQueries<Layout, H> {
   FenceQueue waiting_;
 
  private:
-  TENURE_INLINE bool at_max_size() const {
-    return core_.slots.counts().live + core_.slots.counts().promised >= core_.options.max_size;
-  }
+  TENURE_INLINE bool at_max_size() const { return core_.slots.claimed() >= core_.options.max_size; }
   TENURE_INLINE bool lacks_slot(Slot chosen) const {
     return chosen == kNoSlot ? !core_.slots.has_room() : chosen >= core_.slots.capacity();
   }

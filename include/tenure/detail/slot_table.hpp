@@ -156,6 +156,8 @@ class SlotTable {
   };
 
   TENURE_INLINE const Counts& counts() const { return counts_; }
+  // What counts towards a pool's max_size.
+  TENURE_INLINE std::size_t claimed() const { return counts_.live + counts_.promised; }
   TENURE_INLINE const Generations& generations() const { return generations_; }
   TENURE_INLINE std::size_t capacity() const { return capacity_; }
   // One past the highest slot used since the last trim().

@@ -31,7 +31,7 @@ using Opened = OpenLease*;
 // An open lease or each(), until it is destroyed. Any thread may end it.
 class Ticket {
  public:
-  Ticket() = default;
+  TENURE_INLINE Ticket() = default;
   TENURE_INLINE explicit Ticket(Opened entry) : entry_(entry) {}
   TENURE_INLINE Ticket(Ticket&& other) noexcept : entry_(other.entry_) { other.entry_ = nullptr; }
   Ticket& operator=(Ticket&& other) noexcept {
