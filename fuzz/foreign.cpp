@@ -15,7 +15,7 @@
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
 extern "C" __attribute__((weak)) void* __asan_region_is_poisoned(void* begin, std::size_t bytes);
-extern "C" TENURE_API const char* tenure_default_options() { return "halt_on_error=0:capture=off"; }
+extern "C" const char* tenure_default_options() { return "halt_on_error=0:capture=off"; }
 
 namespace {
 

@@ -18,7 +18,7 @@ function(tenure_test name)
   target_link_libraries(${name} PRIVATE test_support ${arg_LINK})
   target_compile_definitions(${name} PRIVATE ${arg_DEFINE})
   gtest_discover_tests(${name} TEST_PREFIX ${name}. DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
-                       PROPERTIES TIMEOUT 300)
+                       DISCOVERY_TIMEOUT 120)
 endfunction()
 
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)

@@ -265,6 +265,6 @@ void Model::list(const Pair& pool, const char* format, ...) const {
 }  // namespace tenure::model
 
 // A handler that returns is then told to go on; one that throws stops the call.
-extern "C" TENURE_API const char* tenure_default_options() { return "halt_on_error=0"; }
+extern "C" const char* tenure_default_options() { return "halt_on_error=0"; }
 
 TENURE_FUZZ_TARGET(input) { tenure::model::Model(input).run(); }

@@ -83,12 +83,12 @@ class PackedPool
  protected:
   template <std::size_t N, bool Const>
   TENURE_INLINE SpanLease<MaybeConst<Const, Nth<N, Columns...>>, H> lend_column(
-      std::size_t first, std::size_t last, const Site& site) const {
+      std::size_t first, std::size_t last, const Site& site, bool visits = true) const {
     last = smaller(last, this->objects_.size());
     first = smaller(first, last);
-    return {this->objects_.template column<N>() + first, this->objects_.owners() + first,
-            last - first,
-            this->observer_.span(this->core_, this->objects_.owners(), first, last, site)};
+    const Tenant* const owners = this->objects_.owners();
+    return {this->objects_.template column<N>() + first, owners + first, last - first,
+            this->observer_.span(this->core_, visits ? owners : nullptr, first, last, site)};
   }
 
   // Stable, so that every standard library gives the same order.
@@ -98,7 +98,7 @@ class PackedPool
     if (change.any_lease() || this->is_busy()) return;
     std::vector<Place> order;
     {
-      const auto keys = lend_column<N, true>(0, kNoSlot, site);
+      const auto keys = lend_column<N, true>(0, kNoSlot, site, false);
       if (std::is_sorted(keys.begin(), keys.end(), less)) return;
       order.resize(keys.size());
       for (Place place = 0; place < order.size(); ++place) order[place] = place;

@@ -16,7 +16,7 @@ namespace tenure {
 // A collection stops at whichever limit comes first. With any time at all, one object dies.
 struct CollectBudget {
   std::size_t max_objects = ~std::size_t{0};
-  std::chrono::nanoseconds max_time = (std::chrono::nanoseconds::max)();
+  std::chrono::duration<double> max_time = (std::chrono::duration<double>::max)();
 };
 
 struct SharedPoolStats : PoolStats {
@@ -60,7 +60,7 @@ class SharedPool : public detail::BasicPool<detail::CountedChunks<T>, H, T> {
     Change change(this->observer_, this->core_, detail::Call::collect, site);
     Collection collection(*this, budget);
     while (collection.allowance() != 0) {
-      const Slot slot = kill_next(change);
+      const Slot slot = kill_next(collection, change);
       if (slot == detail::kNoSlot) break;
       ++collection.count;
       this->template destruct<true>(slot, this->core_.slots.generation_of(slot), change);
@@ -80,7 +80,7 @@ class SharedPool : public detail::BasicPool<detail::CountedChunks<T>, H, T> {
     std::vector<Slot> round;
     do {
       round.clear();
-      run_round(round, collection.allowance(), parallel_for, change);
+      run_round(round, collection, parallel_for, change);
       collection.count += round.size();
     } while (!round.empty());
     return collection.count;
@@ -107,6 +107,7 @@ class SharedPool : public detail::BasicPool<detail::CountedChunks<T>, H, T> {
     Collection(const Collection&) = delete;
     Collection& operator=(const Collection&) = delete;
     ~Collection() {
+      for (const Slot slot : postponed_) pool_.counts()->group_of(slot).drop(slot);
       pool_.last_collected_ = count;
       ++pool_.collections_;
     }
@@ -124,6 +125,12 @@ class SharedPool : public detail::BasicPool<detail::CountedChunks<T>, H, T> {
                              1 + static_cast<std::size_t>(share * static_cast<double>(count)));
     }
 
+    // Holds a pending object until the next collection.
+    void postpone(Slot slot) {
+      postponed_.push_back(slot);
+      pool_.counts()->group_of(slot).add(slot);
+    }
+
     std::size_t count = 0;
 
    private:
@@ -132,12 +139,13 @@ class SharedPool : public detail::BasicPool<detail::CountedChunks<T>, H, T> {
     SharedPool& pool_;
     const CollectBudget budget_;
     Clock::time_point start_;
+    std::vector<Slot> postponed_;
   };
 
   TENURE_INLINE detail::RefCounts* counts() const { return this->objects_.counts(); }
 
   // Kills the handle of a pending object, which is then for the caller to destruct.
-  TENURE_INLINE Slot kill_next(Change& change) {
+  TENURE_INLINE Slot kill_next(Collection& collection, Change& change) {
     detail::SlotTable& slots = this->core_.slots;
     for (Slot slot = 0; (slot = this->objects_.next_pending(slots)) != detail::kNoSlot;) {
       if (!change.leased(slot)) [[likely]] {
@@ -149,8 +157,12 @@ class SharedPool : public detail::BasicPool<detail::CountedChunks<T>, H, T> {
         counts()->group_of(slot).add(slot);
         counts()->group_of(slot).drop(slot);
       }};
-      change.destroying_leased(slot);
-      if (!this->defer(slot, 0, change)) break;
+      if (change.is_in_others_statement(slot)) {
+        collection.postpone(slot);  // `a = a->next` drops its Ref just before its lease ends
+      } else {
+        change.destroying_leased(slot);
+        if (!this->defer(slot, 0, change)) break;
+      }
       still_pending.dismissed = true;
     }
     return detail::kNoSlot;
@@ -158,7 +170,7 @@ class SharedPool : public detail::BasicPool<detail::CountedChunks<T>, H, T> {
 
   // Objects that `parallel_for` does not reach, because it throws, are destructed here.
   template <class ParallelFor>
-  void run_round(std::vector<Slot>& round, std::size_t most, ParallelFor& parallel_for,
+  void run_round(std::vector<Slot>& round, Collection& collection, ParallelFor& parallel_for,
                  Change& change) {
     std::vector<char> done;
     const detail::Rollback finish{[&] {
@@ -167,10 +179,10 @@ class SharedPool : public detail::BasicPool<detail::CountedChunks<T>, H, T> {
         this->template release<true>(round[i], this->core_.slots.generation_of(round[i]), change);
       }
     }};
-    while (round.size() < most) {
+    for (const std::size_t most = collection.allowance(); round.size() < most;) {
       done.push_back(0);  // first, as they may throw
       if (round.size() == round.capacity()) round.reserve(done.capacity());
-      const Slot slot = kill_next(change);
+      const Slot slot = kill_next(collection, change);
       if (slot == detail::kNoSlot) break;
       round.push_back(slot);
       change.destructing(slot);

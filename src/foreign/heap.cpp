@@ -12,7 +12,6 @@
 #include <optional>
 
 #include "foreign/id_table.hpp"
-#include "symbols/printable.hpp"
 #include "tenure/detail/heap.hpp"
 #include "violations/stories.hpp"
 
@@ -175,8 +174,7 @@ class Heap {
                 static_cast<const char*>(address) - piece.data, piece.entry.bytes,
                 life.ended != 0 ? ", which was freed" : "");
       tell_life(story, life, "freed");
-      absl::FPrintF(stderr, "tenure: address %p is in pool \"%s\"\n%s", address, printable(name()),
-                    story.take());
+      story.print_about(address, name());
     };
     table_.for_each(false, [&](std::uint64_t data, const IdTable::Entry& entry) {
       tell({data, entry}, {table_.creation_of(entry)});

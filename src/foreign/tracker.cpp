@@ -4,7 +4,6 @@
 #include <optional>
 
 #include "foreign/id_table.hpp"
-#include "symbols/printable.hpp"
 #include "tenure/timeline.hpp"
 #include "tracker/leases.hpp"
 #include "tracker/stacks.hpp"
@@ -55,15 +54,11 @@ void tell_lease(Story& story, const Shard& shard, const LeaseEntry& lease) {
   const Slot slot = lease.slot;
   std::string remark = ", on an id that the tracker does not know";
   if (slot != kNoSlot) {
-    const ObjectRecord::Head head = shard.pool->object(slot).head;
-    const std::string label = (head.flags & capture::kNoted) != 0
-                                  ? printable(shard.pool->slots->notes[slot].label.view())
-                                  : "";
     const std::uint64_t id = IdTable::invert((*shard.cells)[slot].key);
     remark = absl::StrFormat(", on id %s%s (created at %s)",
                              id >> 32 == 0 ? std::to_string(id) : absl::StrFormat("%#x", id),
-                             label.empty() ? "" : " \"" + label + "\"",
-                             place_of(records.stacks[head.stack].site));
+                             label_of(*shard.pool, slot),
+                             place_of(records.stacks[shard.pool->creation_of(slot)].site));
   }
   story.place("lease opened at", intern_site(lease.site.get()), remark);
 }
@@ -92,14 +87,14 @@ void check_leases(const tenure_tracker& tracker, const Entry* only, Call call, c
   if (!cause) return;
 
   const bool moves = call == Call::may_relocate;
-  const bool closes = call == Call::teardown;
+  const bool closes = call == Call::close;
   const ViolationKind kind =
       moves ? ViolationKind::relocation_under_lease : ViolationKind::destroy_under_lease;
   report({kind, tracker.name(), site, *cause, !closes}, [&](Story& story) {
     story.say("%s", moves    ? "The objects may move while a lease points at one."
                     : closes ? "The tracker is being closed while an id is leased."
                              : "An id is being destroyed while it is leased.");
-    story.call(closes ? Call::cleared : call, site);
+    story.call(call, site);
     std::size_t count = 0;
     for_each_lease(tracker, only, [&](const Shard& shard, const LeaseEntry& lease) {
       if (++count <= kMostLeasesShown) tell_lease(story, shard, lease);
@@ -145,7 +140,7 @@ void tenure_tracker_close(tenure_tracker* tracker) {
   if (thread_is_ending()) {
     tracker->for_each_shard([](Shard& shard) { abandon_leases(*shard.pool, this_thread()); });
   }
-  check_leases(*tracker, nullptr, Call::teardown, Site::unknown());
+  check_leases(*tracker, nullptr, Call::close, Site::unknown());
   // A signal handler may have called exit() while this thread held one of the table's locks.
   if (const Outermost outermost; outermost) delete tracker;
 }

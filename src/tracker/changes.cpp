@@ -223,19 +223,27 @@ bool Change::holds_up_moves(Slot target) const {
   // check() has reported these already.
   if (call == Call::teardown || inside(*this, Running::cleanup)) return call != Call::teardown;
   bool held = is_running_members(*this);
+  const LeaseEntry* excused = nullptr;
   if (!held && may_be_leased(*pool, *thread)) {
-    bool excused = target == kNoSlot;
     held = find_lease(*pool, kNoSlot, [&](const LeaseEntry& entry) {
-      return entry.call != Call::each || entry.slot != target || std::exchange(excused, true);
+      return entry.call != Call::each || target == kNoSlot || entry.slot != target ||
+             std::exchange(excused, &entry) != nullptr;
     });
   }
   if (held) report_relocation_under_lease(*this);
+  if (!held && excused != nullptr) leave_place(*excused);
   return held;
 }
 
 bool Change::any_lease() const { return leased(kNoSlot); }
 bool Change::leased(Slot target) const {
   return may_be_leased(*pool, *thread) && is_leased(*pool, target);
+}
+bool Change::is_in_others_statement(Slot target) const {
+  return !find_lease(*pool, target, [&](const LeaseEntry& entry) {
+    const auto is_it = [&](const LeaseEntry& own) { return &own == &entry; };
+    return !is_address(entry.site.get()) || std::ranges::any_of(thread->leases, is_it);
+  });
 }
 void Change::destroying_leased(Slot target) const { report_destroy_under_lease(*this, target); }
 void Change::exhausted(const PoolCore& /*container*/, Shortage shortage) const {

@@ -27,8 +27,15 @@ struct Stock {
   std::deque<HolderRecord*> recent, remembered;  // the first to be dropped come first
 };
 
-// Without frames, a capture ends in mid-tick. What happens while it is written counts as later.
-Tick present() { return std::max<Tick>(records.clock.now, records.writing_until); }
+// Without frames, a capture ends in mid-tick. What happens while it is written belongs to the next
+// tick, and so must all that follows.
+Tick present() {
+  if (records.writing_until > records.clock.now) [[unlikely]] {
+    const TrackerLock lock;
+    records.clock.now = std::max<Tick>(records.clock.now, records.writing_until);
+  }
+  return records.clock.now;
+}
 
 // Inverted, lest LeakSanitizer take the record for a pointer to the block that the reference is in.
 std::uintptr_t disguised(const Holder* address) {

@@ -57,9 +57,11 @@ void hold_open(LeaseEntry& entry, PoolRecord& pool, Place first, Place last) {
   entry.last = last;
 }
 
-// The loop of an each() may have destroyed the object.
+// An each() may have lost its object already, and then a packed pool has no place for it.
 TENURE_OUTLINE void hold_open(LeaseEntry& entry, PoolRecord& pool, Slot slot) {
-  if (entry.call == Call::each && !pool.object(slot).is_live()) return hold_open(entry, pool, 0, 0);
+  if (entry.call == Call::each && pool.memory.is_packed() && !pool.object(slot).is_live()) {
+    return hold_open(entry, pool, 0, 0);
+  }
   const Place place = pool.memory.place_of(slot);
   hold_open(entry, pool, place, place + 1);
 }
@@ -94,6 +96,10 @@ TENURE_INLINE LeaseEntry* enter(PoolRecord& pool, Slot slot, Call call, const Si
     if (LeaseEntry* entry = vacancy(*thread)) return fill(*entry, pool, slot, call, site, true);
   }
   return prepare_and_enter(pool, slot, call, site);
+}
+
+TENURE_OUTLINE LeaseEntry* enter_from(const void* caller, PoolRecord& pool, Slot slot) {
+  return enter(pool, slot, Call::lease, site_at(caller));
 }
 
 TENURE_INLINE void note_visit(ObjectRecord& object) {
@@ -132,6 +138,9 @@ void review(const LeaseEntry& entry) {
 Opened Observer::lease(Slot slot, const Site& site) const {
   PoolRecord& pool = *record_;
   pool.object(slot).use(records.clock.now);
+  if (site.line() == 0) [[unlikely]] {
+    return enter_from(__builtin_return_address(0), pool, slot);
+  }
   return enter(pool, slot, Call::lease, site);
 }
 
@@ -148,8 +157,9 @@ Opened Observer::span(const PoolCore& core, const Tenant* owners, std::size_t fi
                       std::size_t last, const Site& site) const {
   PoolRecord& pool = record(core);
   LeaseEntry* entry = enter(pool, kNoSlot, Call::span, site);
-  for (std::size_t place = first; place < last; ++place)
+  for (std::size_t place = first; owners != nullptr && place < last; ++place) {
     note_visit(pool.object(owners[place].slot));
+  }
   if (pool.memory.poisons()) {
     hold_open(*entry, pool, static_cast<Place>(first), static_cast<Place>(last));
   }
@@ -158,7 +168,9 @@ Opened Observer::span(const PoolCore& core, const Tenant* owners, std::size_t fi
 
 void Observer::hand_out(Slot slot, const Site& site) const {
   record_->object(slot).use(records.clock.now);
-  if (record_->memory.poisons()) record_->memory.hand_out(slot, site_id(this_thread(), site));
+  if (!record_->memory.poisons()) return;
+  const Site caller = site.line() != 0 ? site : site_at(__builtin_return_address(0));
+  record_->memory.hand_out(slot, site_id(this_thread(), caller));
 }
 
 void Ticket::visit(OpenLease* open, Slot slot) noexcept {
@@ -195,8 +207,22 @@ bool is_leased(PoolRecord& pool, Slot slot) {
   const auto any = [](const LeaseEntry&) { return true; };
   if (find_lease(pool, kNoSlot, any)) return slot == kNoSlot || find_lease(pool, slot, any);
   // The workers of a parallel-for need not be asked again.
-  pool.leasers.store(pool.leasers & this_thread().bit, std::memory_order_relaxed);
+  if (!pool.threaded)
+    pool.leasers.store(pool.leasers & this_thread().bit, std::memory_order_relaxed);
   return false;
+}
+
+void leave_place(const LeaseEntry& each) {
+  if (each.first != each.last) hold_open(const_cast<LeaseEntry&>(each), *each.owner(), 0, 0);
+}
+
+void abandon_other_threads() {
+  if (threads.size() == 1) return;
+  pools.for_each([](PoolRecord& pool) { pool.memory.unlock_all(); });
+  threads.for_each([](ThreadState& thread) {
+    if (&thread == thread_state) return;
+    for (LeaseEntry& entry : thread.leases) store_null(entry.pool);
+  });
 }
 
 void abandon_leases(const PoolRecord& pool, ThreadState& thread) {

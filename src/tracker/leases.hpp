@@ -15,6 +15,14 @@ using LeaseTest = absl::FunctionRef<bool(const LeaseEntry&)>;
 
 TENURE_COLD bool find_spilled_lease(const PoolRecord& pool, Slot slot, LeaseTest test);
 
+// An each() may destroy the object that it is on. But another thread must not flush it meanwhile.
+inline bool holds(const PoolRecord& pool, const ThreadState& thread, const LeaseEntry& entry,
+                  Slot slot) {
+  if (entry.slot != slot) return false;
+  return !holds_array(entry.call) ||
+         (pool.threaded && &thread != thread_state && pool.object(slot).has(capture::kWaiting));
+}
+
 // Whether `test` accepts one of a pool's open leases. With kNoSlot it is offered all of them, and
 // every each() and span; otherwise only the leases of that slot's object.
 template <class Test>
@@ -26,15 +34,14 @@ bool find_lease(const PoolRecord& pool, Slot slot, Test test) {
       for (std::uint32_t i = 0, used = thread.leases_used; i < used; ++i) {
         const LeaseEntry& entry = thread.leases[i];
         if (entry.owner() != &pool) continue;
-        const bool wanted = slot == kNoSlot || (entry.slot == slot && !holds_array(entry.call));
-        if (wanted && test(entry)) return true;
+        if ((slot == kNoSlot || holds(pool, thread, entry, slot)) && test(entry)) return true;
       }
     }
   }
   return pool.spilled_leases != 0 && find_spilled_lease(pool, slot, test);
 }
 
-// These two are for the thread that is changing the pool, when no lease can be opening.
+// These three are for the thread that is changing the pool.
 
 bool is_leased(PoolRecord& pool, Slot slot);
 
@@ -50,6 +57,12 @@ inline bool may_be_leased(const PoolRecord& pool, ThreadState& thread) {
   }
   return false;
 }
+
+// Under AddressSanitizer, closes the place of a packed pool's each(), whose object is about to go.
+void leave_place(const LeaseEntry& each);
+
+// In a child of fork(), whose other threads will never end their leases.
+void abandon_other_threads();
 
 // Ends the leases on a pool that this thread opened and, having called exit(), will never end.
 void abandon_leases(const PoolRecord& pool, ThreadState& thread);

@@ -62,6 +62,7 @@ PoolRecord& Observer::record(const PoolCore& core) const {
     pool.issuer.name = name;
     pool.issuer.handle_type = intern(handle_type_);
     pool.leasers = 0;
+    pool.threaded = core.threaded;
     shared.store(&pool, std::memory_order_release);
   }
   return *record_;

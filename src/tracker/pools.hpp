@@ -59,6 +59,7 @@ struct PoolRecord {
 
   std::atomic<std::uint64_t> leasers;  // ThreadState::bit of each thread that may hold a lease
   Relaxed<std::size_t> spilled_leases;
+  bool threaded = false;
 
   Turns turns;
   const Change* change = nullptr;  // the innermost, while a thread has its turn

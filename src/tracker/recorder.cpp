@@ -125,21 +125,22 @@ void start_background(bool saved_already) {
   if (std::exchange(background.started, true)) return;
   // ThreadSanitizer kills a child that starts a thread, if its parent had several.
   if (state.parent_had_thread && sanitizers::has_thread_sanitizer()) return;
+  follow_the_time();  // or the time would start whenever the thread first runs
   background.due = saved_already ? now() + period() : 0;
   background.thread = os::start_thread(run_background);
   if (background.thread == 0) os::write_stderr({"tenure: warning: no thread for checkpoints\n"});
 }
 
-// It never stops if it wants a lock that this thread held when a signal handler called exit().
-void stop_background() {
+// Returns the thread, which has yet to end, or 0.
+os::ThreadId stop_background() {
   const sanitizers::Unseen unseen;
   auto& background = immortal<Background>();
-  if (background.thread == 0 || background.thread == os::thread_id()) return;
+  if (background.thread == 0 || background.thread == os::thread_id()) return 0;
   std::unique_lock lock(background.mutex);
   background.stopping = true;
   lock.unlock();
   background.wake.notify_one();
-  os::try_join(background.thread);
+  return background.thread;
 }
 
 fs::path working_directory() {
@@ -152,18 +153,24 @@ struct FirstDirectory {
   fs::path path = working_directory();
 };
 
-void on_exit() {
-  stop_background();
-  Destination* destination = state.destination;
-  if (destination == nullptr) return;
+void save_at_exit(Destination& destination) {
   follow_the_time();
   if (os::has_left_crash_handler()) on_recovery();
   Ending expected = Ending::checkpoint;
   state.ending.compare_exchange_strong(expected, Ending::exit);
-  if (save(*destination) && destination->pattern.empty()) {
+  if (save(destination) && destination.pattern.empty()) {
     os::write_stderr(
-        {"tenure: saved ", destination->shown.c_str(), "; run leakreport to read it\n"});
+        {"tenure: saved ", destination.shown.c_str(), "; run leakreport to read it\n"});
   }
+}
+
+// The join comes last, as the save has waited for a checkpoint however slow. The thread never ends
+// if it wants a lock that this one held when a signal handler called exit().
+void on_exit() {
+  const os::ThreadId background = stop_background();
+  if (Destination* destination = state.destination) save_at_exit(*destination);
+  const sanitizers::Unseen unseen;
+  if (background != 0) os::try_join(background);
 }
 
 void locate(Destination& destination, const std::string& pattern, const fs::path& directory) {

@@ -52,6 +52,7 @@ struct SiteRecord {
   const char* file;
   const char* function;
   std::uint32_t line;
+  capture::Frame frame;  // if that is all that is known, or else 0
 };
 
 struct ModuleRecord {

@@ -21,7 +21,7 @@ std::optional<SlotMemory::Location> find(const void* address, const Storage stor
       reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(storage.base);
   if (offset >= storage.places * storage.stride) return std::nullopt;
   const auto place = static_cast<Place>(storage.first + offset / storage.stride);
-  return SlotMemory::Location{place, place, offset % storage.stride, storage.size, false};
+  return SlotMemory::Location{place, place, offset % storage.stride, storage.size, false, false};
 }
 
 }  // namespace
@@ -117,6 +117,12 @@ void SlotMemory::forget() {
   for (Place place = 0; poisons_ && place < used_; ++place) exposure_of(place).holders = 0;
 }
 
+void SlotMemory::unlock_all() {
+  for (Place place = 0; poisons_ && place < used_; ++place) {
+    if (SpinLock& lock = exposure_of(place).lock; lock.is_locked()) lock.unlock();
+  }
+}
+
 // Places that create_at() has passed over become dead ones.
 void SlotMemory::use_up_to(Place place) {
   for (; used_ <= place; ++used_) {
@@ -173,12 +179,14 @@ void SlotMemory::prefetch_any(Slot slot) const {
   const auto lock = lock_for_work(exposure, 1);
   exposure.holders = exposure.holders - 1;
   exposure.addressable = exposure.handed_out = false;
+  exposure.vacant = true;
   hide(exposure, place, false);
 }
 
 [[gnu::flatten]] void SlotMemory::begin_work_at(Place place) {
   Exposure& exposure = exposure_of(place);
   const auto lock = lock_for_work(exposure, 0);
+  exposure.vacant = false;
   add_holder(exposure, place);
 }
 
@@ -223,7 +231,7 @@ void SlotMemory::hand_out(Place place, SiteId site) {
 
 void SlotMemory::add_holder(Exposure& exposure, Place place) const {
   exposure.holders = exposure.holders + 1;
-  if (exposure.addressable) return;
+  if (exposure.addressable || exposure.vacant) return;
   for_arrays_of(place, [&](const GuardedArray& array) {
     array.expose(place & -grain(), grain());
     if (exposure.mirrored) array.unmirror(place & -grain(), grain());
@@ -265,6 +273,7 @@ std::optional<SlotMemory::Location> SlotMemory::locate_in_former_arrays(const vo
     std::optional<Location> location = find(address, inverted(former_[i]));
     if (!location) continue;
     location->moved_away = true;
+    location->was_larger = array_count_ == 0 || former_[i].places > arrays_[0].storage().places;
     if (packed_) location->slot = kNoSlot;
     return location;
   }

@@ -33,6 +33,8 @@ class SlotMemory {
 
   // The storage is about to be given back.
   void forget();
+  // In a child of fork().
+  void unlock_all();
 
   // For leases, and only if it poisons(). `site` is remembered as the place's last lease.
   void open(Place place, SiteId site);
@@ -77,6 +79,7 @@ class SlotMemory {
     std::size_t offset;
     std::size_t object_size;
     bool moved_away;  // in an array that the pool has given back
+    bool was_larger;  // than the one that it has now
   };
   // In the present arrays. It takes no lock, and may miss one that is being replaced.
   std::optional<Location> locate(const void* address) const;
@@ -94,6 +97,7 @@ class SlotMemory {
   struct Exposure {
     SpinLock lock;
     bool addressable : 1;
+    bool vacant : 1;  // and so it stays poisoned, whoever holds it
     bool handed_out : 1;
     bool mirrored : 1;
     SiteId site;

@@ -28,7 +28,7 @@ struct Index {
   os::ModuleCounts module_counts;
   std::vector<LoadedCode> loaded;
   absl::flat_hash_map<std::pair<const char*, const char*>, std::uint32_t> modules;
-  absl::flat_hash_map<std::tuple<const char*, const char*, unsigned>, SiteId> sites;
+  absl::flat_hash_map<std::tuple<const char*, const char*, unsigned, capture::Frame>, SiteId> sites;
   absl::node_hash_map<std::tuple<std::uint32_t, SiteId, std::vector<capture::Frame>>, StackId>
       stacks;
   absl::node_hash_map<std::pair<SiteId, std::vector<capture::Frame>>, PathId> paths;
@@ -50,6 +50,21 @@ StackRecord& intern_stack(Ledger& ledger, SiteId site, std::vector<capture::Fram
     });
   }
   return records.stacks[entry->second];
+}
+
+// 0 if the address is in no code.
+capture::Frame frame_of(std::uintptr_t return_address) {
+  for (const LoadedCode& code : immortal<Index>().loaded) {
+    if (!code.range.contains(return_address - 1)) continue;
+    return capture::make_frame(code.module, return_address - code.bias);
+  }
+  return 0;
+}
+
+SiteRecord record_of(const Site& site) {
+  if (!is_address(site)) return {intern(site.file()), intern(site.function()), site.line(), 0};
+  refresh_modules();
+  return {intern(""), intern(""), 0, frame_of(reinterpret_cast<std::uintptr_t>(site.function()))};
 }
 
 }  // namespace
@@ -85,20 +100,18 @@ std::vector<capture::Frame> frames_from(const ThreadState& thread, const void* f
 
   refresh_modules();
   std::vector<capture::Frame> frames;
-  const auto& loaded = immortal<Index>().loaded;
-  for (const std::uintptr_t pc : addresses) {
-    const auto code =
-        std::ranges::find_if(loaded, [&](const LoadedCode& c) { return c.range.contains(pc - 1); });
-    if (code == loaded.end()) break;
-    frames.push_back(capture::make_frame(code->module, pc - code->bias));
+  for (const std::uintptr_t address : addresses) {
+    const capture::Frame next = frame_of(address);
+    if (next == 0) break;
+    frames.push_back(next);
   }
   return frames;
 }
 
 SiteId intern_site(const Site& site) {
   auto& sites = immortal<Index>().sites;
-  const SiteRecord record{intern(site.file()), intern(site.function()), site.line()};
-  const std::tuple key{record.file, record.function, record.line};
+  const SiteRecord record = record_of(site);
+  const std::tuple key{record.file, record.function, record.line, record.frame};
   if (const auto known = sites.find(key); known != sites.end()) return known->second;
   if (records.sites.size() > std::numeric_limits<SiteId>::max()) return 0;
   return sites[key] = static_cast<SiteId>(records.sites.add([&](SiteRecord& s) { s = record; }));

@@ -18,6 +18,13 @@ void refresh_modules();
 // The stack from `frame` outwards, with recursion collapsed. Needs the tracker's lock.
 std::vector<capture::Frame> frames_from(const ThreadState& thread, const void* frame);
 
+// An operator cannot know its caller's line, so a return address stands in for it.
+inline constexpr char kAddressFollows[] = "(an address)";
+inline Site site_at(const void* caller) {
+  return Site::current(kAddressFollows, 0, static_cast<const char*>(caller));
+}
+inline bool is_address(const Site& site) { return site.file() == kAddressFollows; }
+
 // Needs the tracker's lock.
 SiteId intern_site(const Site& site);
 

@@ -5,6 +5,7 @@
 #include "foreign/heap.hpp"
 #include "platform/os.hpp"
 #include "platform/sanitizers.hpp"
+#include "tracker/leases.hpp"
 #include "tracker/options.hpp"
 #include "tracker/recorder.hpp"
 #include "tracker/stacks.hpp"
@@ -35,6 +36,7 @@ Options options_of_this_run() {
 void start_child() {
   TrackerLock::after_fork();
   code_epoch = code_epoch + 1;  // so that its first creation reaches the recorder
+  abandon_other_threads();
   recorder::on_fork();
 }
 

@@ -19,7 +19,7 @@ void advance_to(std::uint64_t tick) {
   const Tick before = records.clock.now;
   refresh_modules();
   if (tick / kLeaseReviewPeriod != before / kLeaseReviewPeriod) review_leases();
-  records.clock.now = static_cast<Tick>(std::min<std::uint64_t>(tick, kLastTick));
+  records.clock.now = static_cast<Tick>(std::clamp<std::uint64_t>(tick, before, kLastTick));
 }
 
 }  // namespace

@@ -1,7 +1,6 @@
 // What tenure adds to a report of AddressSanitizer.
 #include <cstdio>
 
-#include "symbols/printable.hpp"
 #include "violations/stories.hpp"
 
 namespace tenure::detail {
@@ -15,8 +14,9 @@ void tell_object(Story& story, const PoolRecord& pool, const Location& location)
   if (location.offset >= location.object_size) {
     story.say("It is %d bytes past the end of %s, of %d bytes.",
               location.offset - location.object_size, name, location.object_size);
-  } else if (location.moved_away && !pool.issuer.dead) {
-    story.say("It is where %s was before the pool grew: a pointer outlived its lease.", name);
+  } else if (location.moved_away && !pool.issuer.dead && pool.memory.was_used(location.place)) {
+    story.say("It is where %s was before the pool %s: a pointer outlived its lease.", name,
+              location.was_larger ? "shrank" : "grew");
   } else if (object.is_live()) {
     story.say("It is in %s, which is not leased now: a pointer outlived its lease.", name);
   } else {
@@ -30,7 +30,8 @@ void tell_location(Story& story, const PoolRecord& pool, const Location& locatio
   const Slot slot = location.slot;
   if (slot == kNoSlot) {
     story.say("No object is there now: one has moved or been destroyed, or this is an overflow.");
-  } else if (!pool.memory.was_used(location.place) || pool.creation_of(slot) == 0) {
+  } else if (slot >= pool.issuer.slots || pool.creation_of(slot) == 0 ||
+             (!location.moved_away && !pool.memory.was_used(location.place))) {
     return story.say("No object has been created in slot %d: this is an overflow from another.",
                      slot);
   } else {
@@ -64,8 +65,7 @@ void explain_address(const void* address) {
 
   Story story;
   tell_location(story, *pool, *location);
-  absl::FPrintF(stderr, "tenure: address %p is in pool \"%s\"\n%s", address,
-                printable(pool->name()), story.take());
+  story.print_about(address, pool->name());
 }
 
 }  // namespace tenure::detail

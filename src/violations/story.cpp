@@ -15,35 +15,58 @@ constexpr const char* kCallNames[] = {
 #undef TENURE_NAME
 };
 
-}  // namespace
-
-std::string name_of(Call call) { return kCallNames[static_cast<int>(call)]; }
-
-std::string place_of(SiteId site) {
-  const SiteRecord& record = records.sites[site];
-  return site == 0 ? "an unknown line"
-                   : absl::StrFormat("%s:%d", printable(record.file), record.line);
-}
-
-std::string name_of(const PoolRecord& pool, Slot slot) {
-  const bool noted = (pool.object(slot).head.get().flags & capture::kNoted) != 0;
-  const std::string label = noted ? printable(pool.slots->notes[slot].label.view()) : "";
-  return absl::StrFormat("object %d%s", slot, label.empty() ? "" : " \"" + label + "\"");
-}
-
-void Story::place(const std::string& label, SiteId site, const std::string& remark) {
-  say("%-22s %s  %s%s", label, place_of(site), printable(records.sites[site].function), remark);
-}
-
-void Story::callers(SiteId site, std::span<const capture::Frame> frames) {
+std::vector<symbols::Location> users_frames(std::span<const capture::Frame> frames) {
   std::vector<symbols::Location> stack;
   for (const capture::Frame frame : frames) {
     const ModuleRecord& module = records.modules[capture::module_of(frame)];
     immortal<symbols::Symbolizer>().append({module.path, module.build_id},
                                            capture::offset_of(frame), stack);
   }
-  const SiteRecord& record = records.sites[site];
   symbols::keep_users_frames(stack);
+  return stack;
+}
+
+// Its place and its function, fit to print.
+std::pair<std::string, std::string> spell(SiteId site) {
+  const SiteRecord& record = records.sites[site];
+  if (record.frame == 0 && site != 0) {
+    return {absl::StrFormat("%s:%d", printable(record.file), record.line),
+            printable(record.function)};
+  }
+  const auto stack = users_frames({&record.frame, site != 0 ? 1U : 0U});
+  if (stack.empty()) return {"an unknown line", ""};
+  return {printable(stack[0].place()), printable(stack[0].name)};
+}
+
+}  // namespace
+
+std::string name_of(Call call) { return kCallNames[static_cast<int>(call)]; }
+
+std::string place_of(SiteId site) { return spell(site).first; }
+
+std::string label_of(const PoolRecord& pool, Slot slot) {
+  const bool noted = pool.object(slot).has(capture::kNoted);
+  const std::string label = noted ? printable(pool.slots->notes[slot].label.view()) : "";
+  return label.empty() ? "" : " \"" + label + "\"";
+}
+
+std::string name_of(const PoolRecord& pool, Slot slot) {
+  return absl::StrFormat("object %d%s", slot, label_of(pool, slot));
+}
+
+void Story::print_about(const void* address, const char* pool) const {
+  absl::FPrintF(stderr, "tenure: address %p is in pool \"%s\"\n%s", address, printable(pool),
+                text_);
+}
+
+void Story::place(const std::string& label, SiteId site, const std::string& remark) {
+  const auto [where, function] = spell(site);
+  say("%-22s %s  %s%s", label, where, function, remark);
+}
+
+void Story::callers(SiteId site, std::span<const capture::Frame> frames) {
+  const std::vector<symbols::Location> stack = users_frames(frames);
+  const SiteRecord& record = records.sites[site];
   const std::size_t first = symbols::callers_of(stack, record.file, record.line);
   for (std::size_t i = first; i < std::min(stack.size(), first + kCallersShown); ++i) {
     say("%-22s %s  %s", "    from", printable(stack[i].place()), printable(stack[i].function));

@@ -29,6 +29,8 @@ class Story {
   void death(const ObjectRecord& object, const std::string& label = "destroyed at");
 
   std::string take() { return std::move(text_); }
+  // Beside a sanitizer's report.
+  void print_about(const void* address, const char* pool) const;
 
  private:
   void callers(SiteId site, std::span<const capture::Frame> frames);
@@ -40,7 +42,9 @@ class Story {
 std::string name_of(Call call);
 // "file:line"
 std::string place_of(SiteId site);
-// `object 17`, with the label of the slot's present or last owner if it has one.
+// A space and the label of the slot's present or last owner, in quotes, if it has one.
+std::string label_of(const PoolRecord& pool, Slot slot);
+// `object 17`, and that label.
 std::string name_of(const PoolRecord& pool, Slot slot);
 
 }  // namespace tenure::detail

@@ -85,9 +85,10 @@ TEST_F(Scenarios, Stories) { expect_goal_met(play("stories", setting("PROGRAMS",
 
 TEST_F(Scenarios, HeldOut) { expect_goal_met(play("held-out", setting("PROGRAMS", 20))); }
 
-// Each of these programs takes some seconds of real time.
 TEST_F(Scenarios, WithoutFrames) {
-  const Score score = play("patterns", setting("PROGRAMS", 20) / 10, " seconds");
+  const int programs = setting("PROGRAMS", 0) / 10;
+  if (programs == 0) GTEST_SKIP() << "it follows the real time, so only ./dev scenarios runs it";
+  const Score score = play("patterns", programs, " seconds");
   EXPECT_GE(score.found, 0.8 * score.leaking);
   EXPECT_LE(score.false_alarms, 0.1 * score.healthy);
 }

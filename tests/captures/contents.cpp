@@ -60,7 +60,6 @@ PROGRAM(serves) {
 
 PROGRAM(saves_by_itself) {
   things.create();
-  pause_for(300);
   std::printf("%d", static_cast<int>(tenure::save_capture("snapshot.tenure")));
   things.create();
   std::printf("%d", static_cast<int>(tenure::start_capture(std::string("recording.tenure"))));

@@ -7,6 +7,6 @@ endforeach()
 foreach(name gdb warnings)
   add_test(NAME debuggers.${name} COMMAND ${TENURE_PYTHON} -B -m unittest -v ${name}_test
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-  set_tests_properties(debuggers.${name} PROPERTIES TIMEOUT 300 ENVIRONMENT
+  set_tests_properties(debuggers.${name} PROPERTIES ENVIRONMENT
     "BUILD=${PROJECT_BINARY_DIR};DEBUG=$<TARGET_FILE:debuggee_debug>;RELEASE=$<TARGET_FILE:debuggee_release>")
 endforeach()

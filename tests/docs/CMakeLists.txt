@@ -1,4 +1,3 @@
-find_program(TENURE_PYTHON python3 HINTS /usr/bin REQUIRED)
 add_test(NAME docs.code
          COMMAND ${TENURE_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/compile.py ${CMAKE_CXX_COMPILER})
 if(TENURE_INSTALL)

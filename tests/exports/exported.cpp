@@ -110,7 +110,7 @@ void many_sites() {
 }
 
 void without_frames() {
-  Pool sessions{"sessions"};
+  static Pool& sessions = *new Pool{"sessions"};  // it outlasts the last tick
   sessions.expect_destroyed(sessions.create(0));
   std::this_thread::sleep_for(std::chrono::milliseconds(200));
 }

@@ -102,6 +102,15 @@ TEST_F(Check, SuppressionsMatchAsLeakSanitizersDo) {
   }
 }
 
+TEST_F(Check, ASuppressionMayNameAFileAsTheReportDoes) {
+  play("1000 score");
+  write("known.supp", "leak:^subject.cpp$");
+  const std::string words = "leakreport check " + shell_word(path("run.tenure").string()) +
+                            " --suppressions " + shell_word(path("known.supp").string());
+  EXPECT_EQ(run(words).status, 1);
+  EXPECT_EQ(run("cd \"$(dirname " + shell_word(SUBJECT_SOURCE) + ")\" && " + words).status, 0);
+}
+
 TEST_F(Check, SuppressionsAreCountedAndReadAsPeopleSaveThem) {
   play("1000 score=10");
   EXPECT_EQ(suppressed("\xef\xbb\xbf# known\r\n\r\n  Leak : draw_score \t\r\nleak:gone\r\n"), 0);

@@ -1,4 +1,6 @@
 // Programs with counted references, deferred destroys and two-step creation.
+#include <fcntl.h>
+
 #include <atomic>
 #include <chrono>
 #include <deque>
@@ -209,6 +211,28 @@ PROGRAM(walks_a_ring) {
   for (int i = 0; i < 100 && !frameless; ++i) tenure::frame();
 }
 
+PROGRAM(sorts) {
+  tenure::DensePool<int> ages{"ages"};
+  play(1000, [&](int frame) {
+    ages.create(-frame);
+    ages.sort(std::less());
+  });
+}
+
+std::function<void()> during_a_save;
+
+PROGRAM(copies_during_a_save) {
+  SharedPool<Mesh> meshes{"meshes"};
+  SharedPool<Node> nodes{"nodes"};
+  Ref<Node> root = nodes.lock(make_pair(nodes, meshes));
+  Ref<Node> copy;
+  during_a_save = [&] { copy = root; };
+  tenure::save_capture("first.tenure");
+  REQUIRE(copy == root);
+  root.reset();
+  tenure::save_capture("next.tenure");
+}
+
 // Three objects a frame become garbage. PERIOD of collections, or 0; their BUDGET; the LAST frame
 // that has any.
 PROGRAM(makes_garbage) {
@@ -343,3 +367,9 @@ PROGRAM(races) {
 }  // namespace
 
 int main(int /*argc*/, char** argv) { return tenure::test::Program::run(argv); }
+
+// The last step of a save.
+extern "C" int rename(const char* from, const char* to) noexcept {  // NOLINT(*-parameter-name)
+  if (std::string_view(to).ends_with("first.tenure")) during_a_save();
+  return renameat(AT_FDCWD, from, AT_FDCWD, to);
+}

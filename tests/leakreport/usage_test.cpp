@@ -147,6 +147,9 @@ TEST_F(Usage, OutputGoesWhereItIsAskedToAndNeverOverACapture) {
   expect_refusal("run.tenure -o nowhere/report.txt", "No such file");
   expect_refusal("run.tenure -o /dev/full", "No space left");
   expect_refusal("run.tenure -o ./run.tenure", "would overwrite");
+  write("other.tenure", read("run.tenure"));
+  expect_refusal("-o other.tenure run.tenure", "would overwrite the capture other.tenure");
+  EXPECT_EQ(read("other.tenure"), read("run.tenure"));
   EXPECT_EQ(leakreport("run.tenure").status, 0);
 }
 

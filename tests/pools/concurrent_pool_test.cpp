@@ -105,6 +105,21 @@ TEST(Concurrent, AnObjectUnderConstructionIsUnseenAndHoldsUpNoThread) {
   EXPECT_EQ(pool.size(), kThreads + 1);
 }
 
+TEST(Concurrent, AnotherThreadsEachAtTheFlushIsAViolation) {
+  ConcurrentPool<int> pool{"jobs", 4};
+  const auto handle = pool.create(7);
+  std::thread([&] {
+    for (auto [visited, number] : pool.each()) {
+      std::thread([&] {
+        pool.destroy_later(handle);
+        expect_violation("destroy-under-lease", [&] { pool.flush(); });
+      }).join();
+      EXPECT_EQ(number, 7);
+    }
+  }).join();
+  EXPECT_EQ(pool.flush(), 1U);
+}
+
 TEST(Concurrent, ALeaseOnAnotherThreadAtTheFlushIsAViolation) {
   ConcurrentPool<int> pool{"jobs", 4};
   const auto handle = pool.create(7);

@@ -192,6 +192,13 @@ TEST(PackedObjects, DoNotMoveUnderALeaseThatADestructorKeeps) {
   pool.destroy(last);
 }
 
+TEST(PackedObjects, TakeVariablesBesideListsInBraces) {
+  ColumnPool<int, std::string, std::pair<int, int>> rows{"rows"};
+  std::string name = "kept";
+  EXPECT_EQ(rows.lease(rows.create(name, {1, 2})).get<1>().second, 2);
+  EXPECT_EQ(name, "kept");
+}
+
 TEST(PackedObjects, MayBeConst) {
   DensePool<const std::unique_ptr<int>> dense{"numbers"};
   ColumnPool<int, const std::string, const int> rows{"rows"};

@@ -219,6 +219,21 @@ TEST(Links, AChainOfAMillionFallsWithoutRecursion) {
   EXPECT_EQ(links.collect(), 999'000U);
 }
 
+// As in `a = a->next`, the Ref goes before the lease that ends with the statement.
+TEST(Links, AStatementMayDropItsRefAsAnotherThreadCollects) {
+  SharedPool<Link> links{"links"};
+  Ref<Link> at = links.create();
+  std::size_t collected = 0;
+  const auto collect = [&] { std::thread([&] { collected += links.collect(); }).join(); };
+  at->next.reset(), at.reset(), collect();
+  EXPECT_EQ(collected, kDebug ? 0U : 1U);
+  collect();
+  EXPECT_EQ(collected, 1U);
+
+  at = links.create();
+  expect_violation("destroy-under-lease", [&] { at->next.reset(), at.reset(), links.collect(); });
+}
+
 TEST(Links, ACycleLivesUntilOneOfItIsDestroyed) {
   SharedPool<Link> links{"links"};
   Ref<Link> first = links.create();

@@ -67,6 +67,31 @@ PROGRAM(past_lease) {
   poke(kept);
 }
 
+PROGRAM(past_arrow) {
+  Pools pools;
+  volatile void* kept = &pools.in_shared->count;  // arrow
+  poke(kept);
+}
+
+PROGRAM(past_destroy_in_each) {
+  tenure::DensePool<Bytes<8>> dense{"dense"};
+  for (int i = 0; i < 3; ++i) dense.create();
+  for (auto [handle, bytes] : dense.each()) {
+    dense.destroy(handle);
+    poke(bytes.data);
+    std::_Exit(0);
+  }
+}
+
+PROGRAM(past_shrinking) {
+  Pools pools;
+  Mesh* kept = pools.in_shared.get();
+  pools.in_shared.reset();
+  pools.shared.collect();  // shrinking: collect
+  pools.shared.shrink_to_fit();
+  poke(&kept->count);
+}
+
 PROGRAM(past_span) {
   Pools pools;
   volatile void* kept = nullptr;
@@ -157,6 +182,15 @@ PROGRAM(containers_own_memory) {
   });
   require_no_leaks();
   delete mapped;
+}
+
+// As another thread may, between the loop's finding an object and its handing it out.
+PROGRAM(killed_as_each_reaches_it) {
+  Pools pools;
+  const auto range = pools.concurrent.each(20, 21);
+  const auto at = range.begin();
+  REQUIRE(pools.concurrent.destroy_later(pools.in_concurrent));
+  poke(&(*at).object.count);
 }
 
 void touch(auto&... cells) { (poke(&cells.data[sizeof cells - 1]), ...); }

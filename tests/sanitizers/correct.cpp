@@ -131,6 +131,18 @@ PROGRAM(busy_threads) {
   });
 }
 
+// The thread that holds the lease is not in the child.
+PROGRAM(forks_beside_a_lease) {
+  static Meshes meshes{"meshes"};
+  const MeshHandle mesh = meshes.create();
+  tenure::Lease<Mesh> lease;
+  on_threads(1, [&](int) { lease = meshes.lease(mesh); });
+  const pid_t child = fork();
+  if (child == 0) std::exit(meshes.destroy(mesh) ? 0 : 1);
+  int status = 0;
+  REQUIRE(waitpid(child, &status, 0) == child && status == 0);
+}
+
 // Each process forks just after the tracker has started a thread in it.
 PROGRAM(forks) {
   static Meshes meshes{"meshes"};

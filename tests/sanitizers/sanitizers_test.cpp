@@ -42,8 +42,10 @@ class Programs : public Sandbox, public testing::WithParamInterface<std::string>
       EXPECT_EQ(ending(), Ending::exit) << program;
     }
     // LeakSanitizer remarks on any thread that a child has lost, without calling it an error.
-    const Outcome forked = launch("forks", tool);
-    EXPECT_EQ(forked.status, 0) << forked.err;
+    for (const char* program : {"forks", "forks_beside_a_lease"}) {
+      const Outcome forked = launch(program, tool);
+      EXPECT_EQ(forked.status, 0) << program << forked.err;
+    }
   }
 };
 
@@ -219,8 +221,8 @@ INSTANTIATE_TEST_SUITE_P(, Containers, testing::Values("address_containers"),
                          [](const auto& build) { return build.param; });
 
 TEST_P(Containers, AreSilentOnCorrectUse) {
-  for (const char* program :
-       {"containers_own_memory", "neighbours_in_columns", "mirrors_and_saves"}) {
+  for (const char* program : {"containers_own_memory", "neighbours_in_columns", "mirrors_and_saves",
+                              "killed_as_each_reaches_it"}) {
     expect_silent(program);
   }
 }
@@ -233,6 +235,16 @@ TEST_P(Containers, PointerKeptPastItsLease) {
     EXPECT_THAT(report, says("created at", pool + ": create"));
     EXPECT_THAT(report, says("last leased at", pool + ": lease"));
   }
+}
+
+TEST_P(Containers, PointerKeptPastAnArrow) {
+  EXPECT_THAT(fault("past_arrow", "shared"), says("last leased at", "arrow"));
+}
+
+TEST_P(Containers, UseAfterDestroyInsideEach) { fault("past_destroy_in_each", "dense"); }
+
+TEST_P(Containers, UseAfterDestroyAndShrinking) {
+  EXPECT_THAT(launch("past_shrinking").err, says("destroyed at", "shrinking: collect"));
 }
 
 TEST_P(Containers, PointerKeptPastASpanOrBeyondIt) {

@@ -308,7 +308,11 @@ class History:
                 yield f'{"    described as":22} "{printable(text["bytes"], int(text["size"]))}"'
 
     def of_last_death(self) -> Iterator[str]:
-        yield from self.creation("created at", plain(self.object["history"])["dead_stack"])
+        stack = plain(self.object["history"])["dead_stack"]
+        if stack == 0:
+            yield "Its history is not here: it died before a load, or in the pool this one mirrors."
+            return
+        yield from self.creation("created at", stack)
         yield self.place("destroyed at", plain(self.object["death_site"]))
 
 

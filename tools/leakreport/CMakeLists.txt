@@ -3,8 +3,8 @@ add_subdirectory(page)
 # All but the command line, so that a fuzzer can call it.
 add_library(tenure_report STATIC
   compare.cpp examine.cpp holders.cpp merge.cpp resolver.cpp suppressions.cpp words.cpp
-  formats/folded.cpp formats/html.cpp formats/json.cpp formats/junit.cpp formats/sarif.cpp
-  formats/source_file.cpp formats/text.cpp)
+  formats/baseline.cpp formats/folded.cpp formats/html.cpp formats/json.cpp formats/junit.cpp
+  formats/sarif.cpp formats/source_file.cpp formats/text.cpp)
 tenure_internal(tenure_report)
 target_include_directories(tenure_report PUBLIC . PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_definitions(tenure_report PUBLIC TENURE_VERSION="${PROJECT_VERSION}")

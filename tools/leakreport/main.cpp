@@ -59,6 +59,14 @@ std::string read_text(const std::string& path) {
   return (std::ostringstream() << file.rdbuf()).str();
 }
 
+bool is_capture(const fs::path& path) {
+  std::string start(capture::kMagic.size(), '\0');
+  if (std::error_code error; fs::is_regular_file(path, error)) {
+    std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
+  }
+  return start == capture::kMagic;
+}
+
 TextStyle text_style(const Arguments& arguments) {
   const auto variable = os::environment_variable;
   const auto terminal =
@@ -82,6 +90,9 @@ class Command {
   }
 
   int run() {
+    if (is_capture(os::as_path(arguments_.output))) {
+      throw Error("-o would overwrite the capture " + arguments_.output);
+    }
     std::optional<Report> earlier;
     std::vector<std::string> names = arguments_.captures;
     if (arguments_.baseline) earlier = read_baseline(*arguments_.baseline);
@@ -118,9 +129,6 @@ class Command {
     Merger merger;
     for (std::size_t i = 0; i < files.size(); ++i) {
       const fs::path file = os::as_path(files[i]);
-      if (std::error_code error; fs::equivalent(file, os::as_path(arguments_.output), error)) {
-        throw Error("-o would overwrite the capture " + files[i]);
-      }
       if (shows_progress) {
         std::cerr << absl::StrFormat("\r[%-24s] %d/%d", std::string(24 * i / files.size(), '#'), i,
                                      files.size());

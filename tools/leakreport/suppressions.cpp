@@ -7,6 +7,8 @@
 #include <absl/strings/str_split.h>
 #include <absl/strings/strip.h>
 
+#include "words.hpp"
+
 namespace tenure::report {
 namespace {
 
@@ -22,10 +24,11 @@ bool matches(const std::string& glob, const Finding& finding) {
   const auto any = [&](const auto&... texts) {
     return ((!texts.empty() && matches_wildcards(glob, texts)) || ...);
   };
-  return any(finding.pool, finding.site.function, finding.site.file, finding.function,
-             finding.module) ||
-         std::ranges::any_of(finding.stack, [&](const Location* frame) {
-           return any(frame->function, frame->name, frame->file, frame->module);
+  // As the compiler was given it, or as the report shows it.
+  const auto in = [&](const std::string& file) { return any(file, short_path(file)); };
+  return any(finding.pool, finding.site.function, finding.function, finding.module) ||
+         in(finding.site.file) || std::ranges::any_of(finding.stack, [&](const Location* frame) {
+           return any(frame->function, frame->name, frame->module) || in(frame->file);
          });
 }
 

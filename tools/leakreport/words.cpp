@@ -183,7 +183,6 @@ std::string headline(const Finding& finding) {
 }
 
 std::string summary(const Report& report) {
-  if (report.runs.empty()) return "No capture could be read.";
   const auto [frames, seconds] = report.length();
   const std::string& program = report.runs.front().program;
   const bool alike =

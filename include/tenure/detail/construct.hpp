@@ -120,6 +120,8 @@ concept NotSite = !std::is_same_v<std::remove_cvref_t<T>, Site>;
   head(LEAD() Values&&... values, Site site = Site::current()) {                            \
     return body(first, site, static_cast<Values&&>(values)...);                             \
   }                                                                                         \
+  head(LEAD() const Values&... values, Site site = Site::current())                         \
+      requires(sizeof...(Values) > 1) { return body(first, site, values...); }              \
   TENURE_OVERLOAD(1, head, LEAD, body, first) TENURE_OVERLOAD(2, head, LEAD, body, first)   \
   TENURE_OVERLOAD(3, head, LEAD, body, first) TENURE_OVERLOAD(4, head, LEAD, body, first)   \
   TENURE_OVERLOAD(5, head, LEAD, body, first) TENURE_OVERLOAD(6, head, LEAD, body, first)   \

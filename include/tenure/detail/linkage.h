@@ -18,12 +18,17 @@
 /* DLLs share no variable to compare modes in, so the runtime looks in each for this section. */
 #define TENURE_DEBUG_OFF_SECTION ".tenure0"
 
-/* A DLL sees only those functions of the program that it exports. */
-#if defined(_WIN32) && defined(TENURE_DEBUG) && TENURE_DEBUG
+/* The runtime sees only those functions of the program that it exports. */
+#if defined(TENURE_DEBUG) && TENURE_DEBUG
 #if defined(__cplusplus)
 extern "C"
 #endif
-    __declspec(dllexport) const char* tenure_default_options(void);
+#if defined(_WIN32)
+    __declspec(dllexport)
+#elif defined(__GNUC__)
+__attribute__((visibility("default")))
+#endif
+        const char* tenure_default_options(void);
 #endif
 
 #endif

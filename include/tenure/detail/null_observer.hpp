@@ -78,6 +78,7 @@ class Change {
 
   TENURE_INLINE bool any_lease() const { return false; }
   TENURE_INLINE bool leased(Slot) const { return false; }
+  TENURE_INLINE bool is_in_others_statement(Slot) const { return false; }
   TENURE_INLINE bool holds_up_moves(Slot) const { return false; }
   TENURE_INLINE void destroying_leased(Slot) const {}
   TENURE_INLINE void refuse_destroy(RawHandle) const {}

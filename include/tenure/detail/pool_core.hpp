@@ -69,6 +69,7 @@ struct Packing {
   X(span, "span")                   \
   X(destroyed, "destroyed")         \
   X(cleared, "cleared")             \
+  X(close, "close")                 \
   X(may_relocate, "may_relocate")   \
   X(deallocate, "deallocate")       \
   X(release, "release")
@@ -101,7 +102,8 @@ struct PoolCore {
   PoolOptions options;
   std::size_t slot_limit;  // a fixed pool's capacity, or what the handle's index can count
   Name name;
-  bool ended = false;  // the container's destructor has run
+  bool threaded = false;  // other threads may open leases while it is being changed
+  bool ended = false;     // the container's destructor has run
 
   // What is wrong with a handle that is not live.
   ViolationKind diagnose(RawHandle handle) const {

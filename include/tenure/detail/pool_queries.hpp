@@ -115,14 +115,14 @@ class PoolQueries {
 
  protected:
   constexpr PoolQueries(Text name, std::size_t slot_limit, const PoolOptions& options)
-      : core_{{}, options, smaller(slot_limit, kIndexLimit), Name(name)},
+      : core_{{}, options, smaller(slot_limit, kIndexLimit), Name(name), Layout::kThreaded},
         observer_(Observer::of<H>()) {}
 
   // The source is left empty and usable.
   PoolQueries(PoolQueries&& other) noexcept
       : objects_(detail::take(other.objects_)),
         core_{take(other.core_.slots), other.core_.options, other.core_.slot_limit,
-              static_cast<Name&&>(other.core_.name)},
+              static_cast<Name&&>(other.core_.name), Layout::kThreaded},
         observer_(static_cast<Observer&&>(other.observer_)) {
     objects_.follow(core_, observer_);
   }

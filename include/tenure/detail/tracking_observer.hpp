@@ -81,7 +81,7 @@ class Observer {
   TENURE_API Opened lease(Slot slot, const Site& site) const;
   TENURE_API Opened peek(Slot slot, const Site& site) const;
   TENURE_API Opened each(const PoolCore& core, const Site& site) const;
-  // A lease on the places [first, last).
+  // A lease on the places [first, last). It visits their `owners`, unless that is null.
   TENURE_API Opened span(const PoolCore& core, const Tenant* owners, std::size_t first,
                          std::size_t last, const Site& site) const;
   TENURE_API void hand_out(Slot slot, const Site& site) const;
@@ -154,6 +154,8 @@ class Change {
 
   TENURE_API bool any_lease() const;
   TENURE_API bool leased(Slot target) const;
+  // Whether all its leases are those of other threads' operators, which end with their statements.
+  TENURE_API bool is_in_others_statement(Slot target) const;
   // Whether a packed container is in use, so that destroying would move objects under somebody. It
   // raises that violation. One each() that has reached `target` does not count.
   TENURE_API bool holds_up_moves(Slot target) const;

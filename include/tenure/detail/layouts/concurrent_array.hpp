@@ -123,6 +123,7 @@ class Lanes {
 template <class T>
 class ConcurrentArray : public SlotArray<T, false> {
  public:
+  static constexpr bool kThreaded = true;
   static constexpr bool kConcurrent = true;
 
   struct WordAccess : std::atomic_ref<SlotTable::Word> {

@@ -19,6 +19,7 @@ class CountedChunks : public SlotLayout<T> {
  public:
   static constexpr bool kGrows = true;
   static constexpr bool kMoves = false;
+  static constexpr bool kThreaded = true;
 
   template <class H>
   using Created = Ref<T, H>;

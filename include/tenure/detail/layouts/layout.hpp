@@ -38,6 +38,8 @@ Block allocate_array(const Allocator& allocator, std::uint64_t count) {
 // What only one layout or another has a use for.
 // NOLINTBEGIN(readability-named-parameter)
 struct BasicLayout {
+  // Other threads may open leases during a change.
+  static constexpr bool kThreaded = false;
   // Other threads read the slot table's words at any time, through this type.
   static constexpr bool kConcurrent = false;
   using WordAccess = SlotTable::Word&;
