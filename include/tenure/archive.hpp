@@ -9,6 +9,7 @@
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "tenure/handle.hpp"
@@ -30,6 +31,12 @@ requires(sizeof(T) <= 8) using BitsOf = std::conditional_t<
     std::conditional_t<sizeof(T) == 2, std::uint16_t,
                        std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>>>;
 
+// With the low byte first. A compiler makes one store of this, and not of a loop.
+template <std::size_t... I>
+void store_bytes(std::byte* at, std::uint64_t bits, std::index_sequence<I...> /*all*/) {
+  ((at[I] = static_cast<std::byte>(bits >> 8 * I)), ...);
+}
+
 }  // namespace detail
 
 // Appends values, with the low byte first. Use types of a fixed size, such as std::int32_t.
@@ -50,9 +57,9 @@ class SaveWriter {
  private:
   template <detail::Number T>
   void put(T number) {
-    const auto bits = std::uint64_t{std::bit_cast<detail::BitsOf<T>>(number)};
     std::byte bytes[sizeof(T)];
-    for (std::size_t i = 0; i < sizeof(T); ++i) bytes[i] = static_cast<std::byte>(bits >> 8 * i);
+    detail::store_bytes(bytes, std::bit_cast<detail::BitsOf<T>>(number),
+                        std::make_index_sequence<sizeof(T)>());
     write_bytes(bytes);
   }
   void put(detail::AnyHandle auto handle) { put(handle.bits()); }

@@ -135,12 +135,11 @@ class Saver {
   // Writes how many bytes `body` appends, before them.
   template <class Size, class Body>
   static void write_sized(std::vector<std::byte>& bytes, Body body) {
-    bytes.resize(bytes.size() + sizeof(Size));
+    SaveWriter(bytes).write(Size{0});
     const std::size_t start = bytes.size();
     body();
-    SaveWriter(bytes).write(static_cast<Size>(bytes.size() - start));
-    std::memcpy(&bytes[start - sizeof(Size)], &bytes[bytes.size() - sizeof(Size)], sizeof(Size));
-    bytes.resize(bytes.size() - sizeof(Size));
+    store_bytes(&bytes[start - sizeof(Size)], bytes.size() - start,
+                std::make_index_sequence<sizeof(Size)>());
   }
 
   // In the order in which they lie.

@@ -309,7 +309,7 @@ class History:
 
     def of_last_death(self) -> Iterator[str]:
         stack = plain(self.object["history"])["dead_stack"]
-        if stack == 0:
+        if int(stack) == 0:
             yield "Its history is not here: it died before a load, or in the pool this one mirrors."
             return
         yield from self.creation("created at", stack)
