@@ -96,14 +96,15 @@ class Programs:
     ) -> Run:
         order = "random" if stacks else "oldest"
         words = (way, stacks or 1, order, threads, passes)
-        return self.run(f"tracking{build}", *words, TENURE_OPTIONS="capture=pairs.tenure")
+        run = self.run(f"tracking{build}", *words, TENURE_OPTIONS="capture=pairs.tenure")
+        return replace(run, rounds=6)
 
     def leakreport(self, of: Run, *words: str) -> Run:
         return Run((self.build["leakreport"], "-o", "report", *words), after=of)
 
 
 def under_heaptrack(run: Run, output: str = "pairs") -> Run:
-    return Run(("heaptrack", "-o", f"{output}.heaptrack", *run.command))
+    return Run(("heaptrack", "-o", f"{output}.heaptrack", *run.command), rounds=run.rounds)
 
 
 def capturing(run: Run, name: str, options: str = "") -> Run:
