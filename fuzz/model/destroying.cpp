@@ -22,6 +22,8 @@ void Model::destroy(Pair& pool) {
   require(destroyed == (call.target != nullptr && !call.starved),
           "destroy() says whether it destroyed");
   conclude_destroy(call, fence.value_or(0));
+  // A lease seldom stays open until a flush that comes by chance.
+  if (call.target != nullptr && !call.target->leases.empty() && steps_ % 2 == 0) flush(pool);
 }
 
 // This and the next are false if the call must be left out.
