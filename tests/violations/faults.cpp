@@ -205,10 +205,16 @@ PROGRAM(data_race) {
   other.join();
 }
 
-// Nothing keeps the threads apart but the tracker.
+// Nothing keeps the threads apart but the tracker. The first constructor waits for a race, as the
+// very first call of a second thread may go unseen beside one that has long had the pool to itself.
 PROGRAM(sustained_data_race) {
-  static tenure::FixedPool<int> jobs{"jobs", 16};
   static std::atomic<int> races = 0;
+  struct Job {
+    Job() {
+      while (races == 0) std::this_thread::yield();
+    }
+  };
+  static tenure::FixedPool<Job> jobs{"jobs", 16};
   tenure::set_violation_handler({[](const tenure::Violation& violation, void* /*user*/) {
     REQUIRE(violation.kind == tenure::ViolationKind::data_race);
     ++races;
