@@ -41,7 +41,7 @@ bool find_lease(const PoolRecord& pool, Slot slot, Test test) {
   return pool.spilled_leases != 0 && find_spilled_lease(pool, slot, test);
 }
 
-// These three are for the thread that is changing the pool.
+// These two are for the thread that is changing the pool.
 
 bool is_leased(PoolRecord& pool, Slot slot);
 
